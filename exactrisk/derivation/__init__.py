@@ -1,0 +1,1 @@
+"""Worked solutions as data, for the writers to lay out."""

@@ -1,0 +1,1 @@
+"""Signs, balls, roots and integrals. Nothing here knows of probability."""

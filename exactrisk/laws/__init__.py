@@ -1,0 +1,1 @@
+"""Distributions and class measures: the mass of a region."""

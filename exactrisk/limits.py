@@ -1,0 +1,25 @@
+"""Limits on the size of input. Each is far above real use, and docs/limits.md lists them."""
+
+from exactrisk.errors import LimitExceeded
+
+FORMULA_LENGTH = 10_000
+NESTING = 50
+DEGREE = 200
+NUMBER_DIGITS = 4_000
+DIGITS = 1_000
+CELLS = 1_000_000
+ROWS = 5_000_000
+FEATURES = 100
+CLASSES = 100
+CROSSINGS = 5_000
+TERMS = 20_000
+REGIMES = 500
+PARAMETERS = 12
+FILE_BYTES = 50_000_000
+
+
+def enforce(size: int, limit: int, what: str) -> None:
+    """Refuse a `size` above `limit`; `what` is a plural noun such as "cells"."""
+    if size > limit:
+        shown = f"{size:,}" if size < 10**15 else "too many"
+        raise LimitExceeded(f"{shown} {what}: the limit is {limit:,}.")

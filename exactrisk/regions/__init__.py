@@ -1,0 +1,1 @@
+"""Sets of feature values, and partitions into cells."""

@@ -1,0 +1,100 @@
+"""Regions as they are stated: comparisons and points joined by and, or and not.
+
+These are plain data. sympy's own relations are avoided because they judge themselves in floating point.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Literal, TypeAlias
+
+from sympy import Expr, Symbol
+
+Coordinate: TypeAlias = Expr | str
+"""A number, or the name of a category."""
+
+Operator: TypeAlias = Literal["<", "<=", "=", "!=", ">=", ">"]
+
+SIGNS: dict[Operator, tuple[int, ...]] = {
+    "<": (-1,),
+    "<=": (-1, 0),
+    "=": (0,),
+    "!=": (-1, 1),
+    ">=": (0, 1),
+    ">": (1,),
+}
+"""The signs of left - right under which each comparison holds."""
+
+
+@dataclass(frozen=True, slots=True)
+class Compare:
+    left: Expr
+    operator: Operator
+    right: Expr
+
+
+@dataclass(frozen=True, slots=True)
+class Among:
+    """The values of `features` are one of `points`. Any test on a named category takes this form."""
+
+    features: tuple[Symbol, ...]
+    points: tuple[tuple[Coordinate, ...], ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Whole:
+    """`feature` is an integer, as in {0, 1, 2, ...}."""
+
+    feature: Symbol
+
+
+@dataclass(frozen=True, slots=True)
+class All:
+    parts: tuple[Condition, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Either:
+    parts: tuple[Condition, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Not:
+    part: Condition
+
+
+@dataclass(frozen=True, slots=True)
+class Otherwise:
+    """Whatever the other rows of a list or table leave. It only stands alone."""
+
+
+Condition: TypeAlias = Compare | Among | Whole | All | Either | Not | Otherwise
+
+ALWAYS = All(())
+NEVER = Either(())
+
+
+def leaves(condition: Condition) -> Iterator[Condition]:
+    """The elementary tests of a condition, from left to right."""
+    if isinstance(condition, All | Either):
+        for part in condition.parts:
+            yield from leaves(part)
+    elif isinstance(condition, Not):
+        yield from leaves(condition.part)
+    else:
+        yield condition
+
+
+def rewrite(condition: Condition, change: Callable[[Expr], Expr]) -> Condition:
+    """The same condition with `change` applied to each formula and number in it."""
+    match condition:
+        case Compare(left, operator, right):
+            return Compare(change(left), operator, change(right))
+        case Among(features, points):
+            return Among(features, tuple(tuple(c if isinstance(c, str) else change(c) for c in p) for p in points))
+        case All(parts) | Either(parts):
+            return type(condition)(tuple(rewrite(part, change) for part in parts))
+        case Not(part):
+            return Not(rewrite(part, change))
+    return condition

@@ -1,0 +1,1 @@
+"""The theorems, further quantities and the search for partitions."""

@@ -1,0 +1,1 @@
+"""Text, JSON, LaTeX, Markdown, HTML and figures. Writers do no mathematics."""
