@@ -1,0 +1,80 @@
+"""Exact numbers that have no closed form: named roots and definite integrals."""
+
+from typing import Any
+
+import sympy
+from sympy import Expr, Float, Integral, Sum, Symbol
+
+from exactrisk.exact.numbers import Number, expression
+
+
+class Root(Expr):
+    """`Root(h, x, lo, hi)` is the only zero of h, as a function of x, between lo and hi."""
+
+    is_commutative = True
+    is_real = True
+
+    def __new__(cls, h: Expr, x: Symbol, lo: Expr, hi: Expr) -> "Root":
+        return Expr.__new__(cls, *(sympy.sympify(part, strict=True) for part in (h, x, lo, hi)))
+
+    @property
+    def free_symbols(self) -> set[Symbol]:
+        h, x, lo, hi = self.args
+        return (h.free_symbols - {x}) | lo.free_symbols | hi.free_symbols
+
+    @property
+    def is_number(self) -> bool:
+        return not self.free_symbols
+
+    def _eval_subs(self, old: Expr, new: Expr) -> Expr | None:
+        return self if old == self.args[1] else None
+
+    def _eval_derivative(self, symbol: Symbol) -> Expr:
+        h, x = self.args[:2]
+        return sympy.S.Zero if symbol == x else (-h.diff(symbol) / h.diff(x)).subs(x, self)
+
+    def _eval_evalf(self, prec: int) -> Any:
+        from exactrisk.exact.digits import decimal
+
+        return None if self.free_symbols else Float(decimal(self, prec // 3 + 3), precision=prec)
+
+
+def _bind(formula: Expr, x: Symbol) -> tuple[Expr, Symbol]:
+    """Rename x to a plain twin, so that the result is constant in the x outside it."""
+    twin = Symbol(x.name)
+    return formula.xreplace({x: twin}), twin
+
+
+def named_root(h: Expr, x: Symbol, lo: Number, hi: Number) -> Expr:
+    return Root(*_bind(h, x), expression(lo), expression(hi))
+
+
+def _unevaluated(kind: type, term: Expr, x: Symbol, lo: Number, hi: Number) -> Expr:
+    # The constructors would fold a Piecewise, and so judge its conditions.
+    term, twin = _bind(term, x)
+    result = Expr.__new__(kind, term, sympy.Tuple(twin, expression(lo), expression(hi)))
+    result.is_commutative = True
+    return result
+
+
+def named_integral(integrand: Expr, x: Symbol, lo: Number, hi: Number) -> Expr:
+    return _unevaluated(Integral, integrand, x, lo, hi)
+
+
+def named_sum(term: Expr, x: Symbol, lo: Number, hi: Number) -> Expr:
+    return _unevaluated(Sum, term, x, lo, hi)
+
+
+def opened(named: Expr) -> tuple[Expr, Symbol, Expr, Expr]:
+    """The formula, real variable and ends of a Root, or of the outermost range of an Integral or Sum."""
+    if isinstance(named, Root):
+        formula, twin, lo, hi = named.args
+    else:
+        formula, *inner, (twin, lo, hi) = named.args
+        formula = type(named)(formula, *inner) if inner else formula
+    x = Symbol(twin.name, real=True)
+    return formula.xreplace({twin: x}), x, lo, hi
+
+
+def is_closed(value: Number) -> bool:
+    return not expression(value).has(Root, Integral, Sum)
