@@ -1,0 +1,88 @@
+"""Users' text, kept as text in each format."""
+
+import re
+import unicodedata
+
+GREEK = dict(
+    zip(
+        "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi pi rho sigma tau upsilon phi chi "  # noqa: SIM905
+        "psi omega Gamma Delta Theta Lambda Xi Pi Sigma Upsilon Phi Psi Omega varphi".split(),
+        "αβγδεζηθικλμνξπρστυϕχψωΓΔΘΛΞΠΣΥΦΨΩφ",
+        strict=True,
+    )
+)
+SIGNS = {
+    "le": "≤", "ge": "≥", "ne": "≠", "approx": "≈", "in": "∈", "notin": "∉", "cup": "∪", "cap": "∩", "sim": "∼",
+    "infty": "∞", "times": "×", "cdot": "·", "pm": "±", "sum": "∑", "prod": "∏", "int": "∫", "surd": "√", "to": "→",
+    "leftarrow": "←", "iff": "⟺", "emptyset": "∅", "setminus": "∖", "ell": "ℓ", "top": "ᵀ", "subset": "⊂",
+    "wedge": "∧", "vee": "∨", "neg": "¬", "iint": "∬", "partial": "∂", "Rightarrow": "⇒",
+}  # fmt: skip
+"""LaTeX's names for the mathematical characters that we write in both directions."""
+
+SUPERSCRIPTS = dict(zip("0123456789+−", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻", strict=True))
+SUBSCRIPTS = dict(zip("0123456789+−jkin", "₀₁₂₃₄₅₆₇₈₉₊₋ⱼₖᵢₙ", strict=True))
+
+_LATEX = {
+    **{character: rf"\ensuremath{{\{name}}}" for name, character in (GREEK | SIGNS).items()},
+    **{small: rf"\textsuperscript{{{digit}}}" for digit, small in SUPERSCRIPTS.items() if digit != "−"},
+    **{small: rf"\textsubscript{{{digit}}}" for digit, small in SUBSCRIPTS.items() if digit != "−"},
+    **{character: "\\" + character for character in "&%$#_{}"},
+    **dict(zip("ΑΒΕΖΗΙΚΜΝΟΡΤΧο", "ABEZHIKMNOPTXo", strict=True)),
+    "\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "<": r"\textless{}",
+    ">": r"\textgreater{}", "|": r"\textbar{}", '"': r"\texttt{\char34}", "`": r"\textasciigrave{}",
+    "[": "{[}", "]": "{]}", "*": "{*}", "−": r"\ensuremath{-}", "⁻": r"\ensuremath{^-}", "ς": r"\ensuremath{\varsigma}",
+    "…": r"\dots{}", "\N{NO-BREAK SPACE}": "~",
+}  # fmt: skip
+_TYPESET = re.compile("[ -~¡-ĥĨ-ķĹ-ľŁ-ňŊ-ťŨ-žȘ-ț–—‘’“”„†‡•‰€™]")
+"""The characters that pdfLaTeX's own UTF-8 tables cover in the T1 encoding."""
+_ACCENTS = dict(zip("\u0300\u0301\u0302\u0303\u0304\u0306\u0307\u0308\u030c\u0323", "`'^~=u.\"vd", strict=True))
+
+
+def one_line(text: str) -> str:
+    """Control characters, which could end a table's row or drive a terminal, become spaces."""
+    return re.sub("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]+", " ", text)
+
+
+def latex_text(text: str) -> str:
+    """Text for any LaTeX engine. A character that basic TeX Live has no font for is shown by its code point."""
+    escaped = "".join(map(_latex_character, unicodedata.normalize("NFC", one_line(text))))
+    return re.sub(r"([-,'])(?=\1)", r"\1{}", escaped)  # -- would become a dash
+
+
+def _latex_character(character: str) -> str:
+    if character in _LATEX:
+        return _LATEX[character]
+    if _TYPESET.match(character):
+        return character
+    letter, *marks = list(unicodedata.normalize("NFD", character))
+    if marks and letter.isascii() and all(mark in _ACCENTS for mark in marks):
+        for mark in marks:
+            letter = f"\\{_ACCENTS[mark]}{{{letter}}}"
+        return letter
+    return f"{{[U+{ord(character):04X}]}}"
+
+
+def markdown_text(text: str) -> str:
+    """Text for GitHub's Markdown, which also finds mathematics, links and emoji in what is left unescaped."""
+    escaped = re.sub(r"[\\`*_\[\]<>&|~#@]|:(?=\w+:|//)", r"\\\g<0>", one_line(text))
+    return escaped.replace("$", "<span>$</span>")
+
+
+_WEB = {
+    "\\": r"\backslash",
+    "^": r"\hat{\ }",
+    "~": r"\sim",
+    "<": r"\lt",
+    ">": r"\gt",
+    "|": r"\vert",
+    "`": r"\grave{\ }",
+}
+
+
+def web_math_text(text: str) -> str:
+    r"""Text inside mathematics for MathJax and KaTeX. They disagree on escapes in \text, so those stand outside it."""
+    pieces = re.findall(r"[&%$#_{}\\^~<>|`]|[^&%$#_{}\\^~<>|`]+", one_line(text))
+    return "".join(
+        f"{{{_WEB[piece]}}}" if piece in _WEB else "\\" + piece if piece in set("&%$#_{}") else rf"\text{{{piece}}}"
+        for piece in pieces
+    )

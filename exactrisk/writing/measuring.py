@@ -1,0 +1,78 @@
+"""How wide a LaTeX formula will be, and where its lines may break. Widths are in ems, and err on the wide side."""
+
+import re
+from collections.abc import Iterator
+from functools import lru_cache
+
+LINE = 36.0
+"""The width that displays are broken to. It leaves some room on an article's line of 11-point type."""
+UNBREAKABLE = 26.0
+"""Brackets and fractions wider than this are written so that a line can break inside them."""
+
+_TOKEN = re.compile(r"\\(?:begin|end)\{\w+\}|\\[A-Za-z]+|\\.|.", re.DOTALL)
+_SPACED = {*"+-=<>", *(f"\\{word}" for word in ("le", "ge", "ne", "in", "approx", "cup", "cap", "times", "sim"))}
+_WIDTHS = {
+    **dict.fromkeys(_SPACED, 1.3),
+    **dict.fromkeys("()[]", 0.39),
+    **dict.fromkeys("0123456789/", 0.5),
+    **dict.fromkeys((r"\left", r"\right", r"\Bigl", r"\Bigr"), 0.35),
+    **dict.fromkeys((r"\mathit", r"\mathbf", r"\mathbb", r"\mathrm", r"\operatorname", r"\displaystyle", " "), 0.0),
+    **{".": 0.28, "|": 0.28, ",": 0.45, r"\,": 0.17, r"\cdot": 0.73, r"\mid": 0.85, r"\int": 1.1, r"\sum": 1.6},
+    **{r"\quad": 1.0, r"\qquad": 2.0, r"\iff": 3.0, r"\sqrt": 0.9, r"\infty": 1.0, r"\dots": 1.4, r"\cdots": 1.4},
+}
+_SPELT_OUT = re.compile(r"\\(ln|log|exp|min|max|(arc)?(sin|cos|tan|cot)h?)")
+
+
+@lru_cache(maxsize=4096)
+def width(formula: str) -> float:
+    return _row(iter(_TOKEN.findall(formula)))
+
+
+def _row(tokens: Iterator[str], single: bool = False, text: bool = False) -> float:
+    """The width up to the end of this group, or of a `single` token or group."""
+    widest = total = script = 0.0
+    for token in tokens:
+        if token == "}" or token.startswith(r"\end{"):
+            break
+        if token in "^_":  # a subscript and a superscript share their place
+            size = 0.72 * _row(tokens, single=True)
+            total, script = total + max(size - script, 0), size
+            continue
+        script = 0.0
+        if token == "{":
+            total += _row(tokens, text=text)
+        elif token.startswith(r"\begin{"):
+            total += 2.5 + _row(tokens)
+        elif token == "\\\\":
+            widest, total = max(widest, total), 0.0
+        elif token in (r"\frac", r"\tfrac", r"\binom"):
+            total += 0.3 + max(_row(tokens, single=True), _row(tokens, single=True))
+        elif token == r"\text":
+            total += _row(tokens, single=True, text=True)
+        elif text and token == " ":
+            total += 0.33
+        elif token in _WIDTHS:
+            total += _WIDTHS[token]
+        elif _SPELT_OUT.fullmatch(token):
+            total += 0.5 * len(token) - 0.2
+        else:
+            total += 0.53 if token.islower() and token not in "mw" else 0.8
+        if single:
+            break
+    return max(widest, total)
+
+
+def breakable(formula: str) -> list[str]:
+    """The formula cut before each sign, and after each comma, at which TeX could start a new line."""
+    parts, depth, operand = [""], 0, False
+    for token in _TOKEN.findall(formula):
+        if depth == 0 and operand and (token in _SPACED or token == r"\cdot"):
+            parts.append("")
+        parts[-1] += token
+        if depth == 0 and token in (",", r"\quad"):
+            parts.append("")
+        depth += token in ("{", r"\left") or token.startswith(r"\begin{")
+        depth -= token in ("}", r"\right") or token.startswith(r"\end{")
+        if token != " ":
+            operand = token not in _SPACED and token not in ("(", "[", r"\{", ",", r"\quad")
+    return [part for part in parts if part.strip()]
