@@ -1,0 +1,119 @@
+"""Numbers as they are typed: 0.4, 1e-2, 0{,}25, 0.1(6) with a bar, and Python's floats."""
+
+import math
+import re
+from decimal import Decimal
+from fractions import Fraction
+from numbers import Integral, Rational, Real
+from typing import Any, NamedTuple
+
+from flint import fmpq
+
+from exactrisk import limits
+from exactrisk.errors import InvalidProblem, LimitExceeded
+
+TYPED_DIGITS = 15
+"""A float that needs this many significant digits was computed, not typed."""
+SMALL_DENOMINATOR = 10_000
+
+_PLAIN = re.compile(r"\s*([-+]?)(?:([0-9]{1,99})/([0-9]{1,99})|(?=\.?[0-9])([0-9]{0,99})(?:\.([0-9]{0,99}))?)\s*")
+_GAP = r"(?:\\,|[\u2009\u202f\u00a0_])"
+_NUMERAL = r"""
+    (?P<whole> [0-9]{1,3} (?:GAP[0-9]{3})+ (?![0-9]) | [0-9]* )
+    (?: (?P<point> POINT )
+        (?: (?P<marked> [0-9]*? ) (?P<period> PERIOD )
+          | (?<=[.,]) \( (?P<bracketed> [0-9]+ ) \)
+          | (?P<places> [0-9]{3} (?:GAP[0-9]{1,3})+ | [0-9]+ ) (?P<dots> \.\.\.|…|\s?\\[lc]?dots )?
+          | (?<=\.) (?=[eE][-+]?[0-9]) )
+    )?
+    (?: [eE] (?P<exponent> [-+−]?[0-9]+ ) )?
+""".replace("GAP", _GAP).replace(
+    "PERIOD",
+    r"""\\(?:overline|bar) (?: \{[0-9]+\} | \s?[0-9] )
+      | \\dot (?:\{[0-9]\}|\s?[0-9]) (?: [0-9]* \\dot (?:\{[0-9]\}|\s?[0-9]) )?
+      | (?: [0-9][\u0304\u0305] )+ | [0-9]\u0307 (?: [0-9]+\u0307 )?""",
+)
+WITH_POINT = re.compile(_NUMERAL.replace("POINT", r"\.|\{,\}"), re.VERBOSE)
+WITH_COMMA = re.compile(_NUMERAL.replace("POINT", r"\.|\{,\}|,(?!\()"), re.VERBOSE)
+THOUSANDS = re.compile(r"[1-9][0-9]{0,2}(?:(?:,|\{,\})[0-9]{3})+(\.[0-9]+)?(?![0-9])")
+_EVIDENT_PERIOD = re.compile(r"([0-9]*?)(?:([0-9])\2{2,}|([0-9]{2,9}?)\3+)")
+_NOT_DIGITS = re.compile(r"[^0-9]")
+
+
+class Numeral(NamedTuple):
+    """A typed number. `unit` is the value of its last place, or None if it cannot be a rounded decimal."""
+
+    value: fmpq
+    unit: fmpq | None = None
+    cut_short: bool = False
+    """It ends in dots, as in 0.1586..., so its digits are the leading ones of something longer."""
+
+
+def plain_rational(text: str) -> fmpq | None:
+    """The value of a plain numeral or fraction, without the grammar."""
+    found = _PLAIN.fullmatch(text)
+    if not found:
+        return None
+    sign, top, bottom, whole, places = found.groups()
+    if top:
+        return fmpq(int(sign + top), int(bottom)) if int(bottom) else None
+    return fmpq(int(sign + whole + places), 10 ** len(places)) if places else fmpq(int(sign + whole))
+
+
+def numeral(found: re.Match[str]) -> Numeral:
+    """The meaning of a match of WITH_POINT or WITH_COMMA."""
+    limits.enforce(len(found[0]), limits.NUMBER_DIGITS, "digits in a number")
+    whole, places, period = (
+        _NOT_DIGITS.sub("", text or "")
+        for text in (found["whole"], found["places"] or found["marked"], found["period"] or found["bracketed"])
+    )
+    exponent = int((found["exponent"] or "0").replace("−", "-"))
+    if abs(exponent) > limits.NUMBER_DIGITS:
+        raise LimitExceeded(f"the exponent of {found[0][:30]} is too large: the limit is {limits.NUMBER_DIGITS:,}.")
+    if found["dots"] and len(places) < 100 and (evident := _EVIDENT_PERIOD.fullmatch(places)):
+        places, period = evident[1], evident[2] or evident[3]
+    unit = fmpq(10) ** (exponent - len(places))
+    value = int(whole + places or "0") * unit
+    if period:
+        return Numeral(value + unit * fmpq(int(period), 10 ** len(period) - 1))
+    return Numeral(value, unit if places or found["exponent"] else None, bool(found["dots"]))
+
+
+def python_number(value: Any) -> fmpq | float | None:
+    """The exact value of a Python or NumPy number, ±inf as they are, or None for anything else."""
+    if isinstance(value, fmpq):
+        return value
+    if isinstance(value, bool):
+        return None
+    if isinstance(value, Integral | Rational):
+        top, bottom = int(value.numerator), int(value.denominator)
+        limits.enforce(max(abs(top), bottom).bit_length() * 3 // 10, limits.NUMBER_DIGITS, "digits in a number")
+        return fmpq(top, bottom)
+    if not isinstance(value, Real | Decimal):
+        return None
+    # str gives the shortest digits that identify the float, at its own width: 0.1 for numpy.float32(0.1).
+    typed = Decimal(str(value))
+    if typed.is_nan():
+        raise InvalidProblem("nan is not a number.")
+    if typed.is_infinite():
+        return float(typed)
+    limits.enforce(abs(typed.adjusted()), limits.NUMBER_DIGITS, "digits in a number")
+    digits = len("".join(map(str, typed.as_tuple().digits)).rstrip("0"))
+    if digits >= TYPED_DIGITS and not isinstance(value, Decimal):
+        return _computed(float(value))
+    return python_number(Fraction(typed))
+
+
+def _computed(value: float) -> fmpq:
+    near = Fraction(value).limit_denominator(SMALL_DENOMINATOR)
+    if float(near) == value:
+        return fmpq(near.numerator, near.denominator)
+    known = {"pi": math.pi, "e": math.e, "sqrt(2)": math.sqrt(2), "sqrt(3)": math.sqrt(3), "log(2)": math.log(2)}
+    short = f"{value:.12g}"
+    spelling = next((name for name, constant in known.items() if constant == value), None)
+    if spelling is None and math.isclose(near, value, rel_tol=1e-13):
+        spelling = short if Fraction(short) == near else str(near)
+    advice = f'Write "{spelling}" if you mean that' if spelling else 'Write its formula as text, such as "sqrt(2)/2"'
+    raise InvalidProblem(
+        f'the float {value!r} was computed, so it carries rounding error. {advice}, or "{value!r}" for these digits.'
+    )

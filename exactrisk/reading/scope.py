@@ -1,0 +1,67 @@
+"""The names that a problem declares, and the spellings that count as the same name."""
+
+import re
+import unicodedata
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property, lru_cache
+
+from sympy import Symbol
+
+_MARKUP = re.compile(r"\\(?:text|math|operator)[a-z]*|\\var|[\\_{} ]")
+_GREEK = re.compile(r"GREEK (SMALL|CAPITAL) LETTER (\w+)")
+
+
+def _spelt(letter: str) -> str:
+    greek = _GREEK.fullmatch(unicodedata.name(letter, ""))
+    if not greek:
+        return letter
+    name = greek[2].lower().replace("lamda", "lambda")
+    return name if greek[1] == "SMALL" else name.capitalize()
+
+
+@lru_cache(maxsize=4096)
+def canonical(name: str) -> str:
+    r"""One spelling for x1, x_1, x_{1} and x₁, and one for lambda, \lambda and λ."""
+    name = _MARKUP.sub("", name)
+    return name if name.isascii() else "".join(map(_spelt, unicodedata.normalize("NFKC", name)))
+
+
+@dataclass(frozen=True)
+class Scope:
+    """What the names in a formula may mean. `categories` holds the named values of categorical features."""
+
+    features: tuple[Symbol, ...] = ()
+    parameters: Mapping[str, Symbol] = field(default_factory=dict)
+    categories: Mapping[Symbol, tuple[str, ...]] = field(default_factory=dict)
+
+    @cached_property
+    def symbols(self) -> dict[str, Symbol]:
+        """Every declared symbol, by its name as declared."""
+        return {**self.parameters, **{feature.name: feature for feature in self.features}}
+
+    @cached_property
+    def _by_canonical(self) -> dict[str, Symbol]:
+        return {canonical(name): symbol for name, symbol in self.symbols.items()}
+
+    def find(self, name: str) -> Symbol | None:
+        symbol = self.symbols.get(name)
+        return self._by_canonical.get(canonical(name)) if symbol is None else symbol
+
+    @cached_property
+    def values_of(self) -> dict[Symbol, frozenset[str]]:
+        return {feature: frozenset(names) for feature, names in self.categories.items() if names}
+
+    @cached_property
+    def category_names(self) -> frozenset[str]:
+        return frozenset().union(*self.values_of.values())
+
+    @cached_property
+    def longest_category(self) -> int:
+        return max(map(len, self.category_names), default=0)
+
+    @cached_property
+    def phrases(self) -> tuple[str, ...]:
+        """Declared names that are not single words, such as "petal width (cm)", longest first."""
+        odd = [name for name in self.symbols if not name.isidentifier() and not name[:1].isdigit()]
+        return tuple(sorted(filter(None, odd), key=len, reverse=True))

@@ -1,0 +1,399 @@
+"""Text to tokens. What needs context is settled here: bars, reversed brackets, decimal commas and run-on names."""
+
+import re
+import unicodedata
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from flint import fmpq
+
+from exactrisk import limits
+from exactrisk.errors import InvalidProblem, LimitExceeded
+from exactrisk.reading import numerals
+from exactrisk.reading.numerals import Numeral
+from exactrisk.reading.scope import Scope, canonical
+from exactrisk.reading.spellings import SIGNS, constant_named, function_named, takes_a_list
+
+
+class Token(NamedTuple):
+    type: str
+    value: Any
+    start: int
+    end: int
+
+
+class Unreadable(InvalidProblem):
+    """Text that is not a formula. `position` counts characters from 0."""
+
+    def __init__(self, message: str, key: str | None = None, position: int = 0) -> None:
+        super().__init__(message, key)
+        self.position = position
+
+
+def unreadable(text: str, position: int, why: str) -> Unreadable:
+    shown = text if len(text) <= 70 else f"...{text[max(0, position - 30) : position + 30]}..."
+    return Unreadable(f'cannot read "{shown}" at character {position + 1}: {why}', position=position)
+
+
+_RAISED = "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁽⁾ⁿˣᵗᵏ"
+_LOWERED = "₀₁₂₃₄₅₆₇₈₉₊₋"
+_VULGAR = "¼½¾⅐⅑⅒⅓⅔⅕⅖⅗⅘⅙⅚⅛⅜⅝⅞"
+_LETTER = rf"[^\W\d_{_RAISED}{_LOWERED}{_VULGAR}ˆ]"
+_INDEX = r"_\{(?:\\[a-z]+\{\w+\}|[\w\\ ]+)\}"
+_SIZE = r"\\(?:left|right|middle|[bB]igg?[lrm]?)"
+_SIGN = "|".join(
+    re.escape(s) for s in sorted(SIGNS, key=len, reverse=True) if not s[-1].isascii() or not s[-1].isalpha()
+)
+_PIECE = re.compile(
+    rf"""(?P<bar> \\(?:left|right|[bB]igg?[lr]) \s* (?:\||\\vert(?![a-z])) )
+    | (?P<space> [\s$\u200b\u2060-\u2062\ufeff]+ | \\[,;:! ()\[\]] | \\(?:left|right)\.
+        | \\(?:begin|end)\{{(?:align|aligned|equation|gather|split)\*?\}}
+        | (?: {_SIZE} | \\(?:q?quad|displaystyle|textstyle|limits|nolimits|thinspace|rm) ) (?![A-Za-z]) )
+    | (?P<cases> \\(?:begin|end)\{{d?cases\}} )
+    | (?P<font> \\(?:boxed|fbox|mbox|text[a-z]{{0,6}}|math[a-z]{{2,6}}|operatorname|boldsymbol|bm)(?![A-Za-z]) \s*\{{? )
+    | (?P<number> \.?[0-9] )
+    | (?P<vulgar> [{_VULGAR}] )
+    | (?P<script> [{_RAISED}]+ | [{_LOWERED}]+ )
+    | (?P<quoted> "[^"]*" | '[^']*' | “[^”]*” | ‘[^’]*’ | `[^`]*` )
+    | (?P<command> \\[A-Za-z]+ (?: {_INDEX} | _[A-Za-z0-9] )? )
+    | (?P<sign> {_SIGN} | ~ )
+    | (?P<word> 𝟙 | (?:(?:np|numpy|math|sp|sympy)\.)? {_LETTER}
+        (?: {_LETTER} | [0-9₀-₉\u0300-\u036f] | {_INDEX} | \\?_(?=\w) )* )""",
+    re.VERBOSE,
+)
+_D = r"(?:\\(?:mathrm|text|operatorname)\s*\{d\}|\\mathrm d|\{\\rm d\}|d)"
+_DIFFERENTIAL = re.compile(rf"{_D}\s*({_LETTER}(?:_?[0-9]|{_INDEX})?|\\[a-z]+)(?!{_LETTER}(?<!d))")
+_BOUND = re.compile(rf"(?:(?:\\sum|∑)(?:\\limits)?_[{{(]\s*|,\s*\()({_LETTER})\s*[=,]")
+_AFTER_A_VALUE = re.compile(r"\s*(?:$|[,;})\]∪∩∨∧∖=≠&|\\$])|\s+(?:and|or)\s")
+_AFTER_AN_INTERVAL = re.compile(r"\s*(?:$|[∪∩∖×*^²³,;)}$]|\\(?!frac|left|pi|sqrt)|(?:or|and)\b|[Uux]\s*[\[\](])")
+_SEMICOLON_AHEAD = re.compile(r"[^()\[\]{};]*(?<!\\);")
+_OPERAND_ENDS = frozenset({"NUMBER", "NAME", "CLOSE", "POST", "DIFFERENTIAL"})
+_PAIRS = {"(": ")]", "[": "])[", "]": "])[", "{": "}"}
+
+
+@dataclass(slots=True)
+class _Bracket:
+    shape: str
+    start: int
+    holds_list: bool
+    commas: int = 0
+    semicolons: bool = False
+    arguments: int = 0
+    r"""How many arguments a \frac at this depth still awaits. Without braces, each is one character."""
+
+
+class Lexer:
+    """With `lists`, commas in brackets part items, as in regions and laws. Otherwise 0,5 is a decimal there too."""
+
+    def __init__(self, text: str, scope: Scope, lists: bool) -> None:
+        limits.enforce(len(text), limits.FORMULA_LENGTH, "characters in a formula")
+        self.text, self.scope, self.at = text, scope, 0
+        self.tokens: list[Token] = []
+        self.open = [_Bracket("", 0, lists)]
+        self.closed = self.open[0]
+        self.integrals: list[int] = []
+        """The depth of each integral that awaits its dx."""
+        self.early: Token | None = None
+        r"""The dx of \frac{dx}{1+x}, held back until the fraction ends."""
+        self.bound = set(_BOUND.findall(text))
+        if "∫" in text or "\\int" in text:
+            self.bound.update(map(canonical, _DIFFERENTIAL.findall(text)))
+
+    def run(self) -> list[Token]:
+        while self.at < len(self.text):
+            if not self._whole_name() and not self._differential():
+                piece = _PIECE.match(self.text, self.at)
+                if piece:
+                    getattr(self, f"_{piece.lastgroup}")(piece[0])
+                elif self.text[self.at] == "." and not self.text[self.at + 1 :].strip(" $\\])}\n"):
+                    self.at += 1  # the full stop of a pasted sentence
+                else:
+                    raise self._error(f"{self.text[self.at]!r} has no meaning here.")
+            if self.early and len(self.open) == self.integrals[-1] and not self.open[-1].arguments:
+                self.tokens.append(self.early._replace(start=self.at, end=self.at))
+                self.early = None
+                self.integrals.pop()
+        if len(self.open) > 1:
+            raise unreadable(self.text, self.open[-1].start, "this bracket is never closed.")
+        return self.tokens
+
+    def _error(self, why: str) -> Unreadable:
+        return unreadable(self.text, self.at, why)
+
+    def _emit(self, kind: str, value: Any, length: int) -> None:
+        if self.open[-1].arguments:
+            self.open[-1].arguments -= 1
+        self.tokens.append(Token(kind, value, self.at, self.at + length))
+        self.at += length
+
+    @property
+    def _last(self) -> Token:
+        return self.tokens[-1] if self.tokens else Token("", "", 0, 0)
+
+    @property
+    def _after_operand(self) -> bool:
+        return self._last.type in _OPERAND_ENDS
+
+    def _whole_name(self) -> bool:
+        """Take a declared name or category whole, whatever characters it holds."""
+        for phrase in self.scope.phrases:
+            if self.text.startswith(phrase, self.at):
+                self._emit("NAME", phrase, len(phrase))
+                return True
+        if self.scope.longest_category and not self._after_operand:
+            for end in range(min(len(self.text), self.at + self.scope.longest_category), self.at, -1):
+                name = self.text[self.at : end]
+                known = name in self.scope.category_names and numerals.plain_rational(name) is None
+                if known and _AFTER_A_VALUE.match(self.text, end):
+                    self._emit("NAME", name, len(name))
+                    return True
+        return False
+
+    def _differential(self) -> bool:
+        found = self.integrals and not self.early and _DIFFERENTIAL.match(self.text, self.at)
+        if not found or self._last.type in ("SUB", "POW"):
+            return False
+        if not self._after_operand or self._ends_the_bounds():
+            self._emit("NUMBER", Numeral(fmpq(1)), 0)
+        self.early = Token("DIFFERENTIAL", found[1], self.at, found.end())
+        self.at = found.end()
+        return True
+
+    def _ends_the_bounds(self) -> bool:
+        r"""Whether nothing stands between the bounds and the dx, as in \int_0^1 dx."""
+        depth, outer = 0, []
+        for token in reversed(self.tokens):
+            if token.type == "INT":
+                break
+            depth += (token.type == "CLOSE") - (token.type == "OPEN")
+            if depth == 0 and token.type != "ADD":
+                outer.append(token.type)
+        return len(outer) == 4 and {outer[1], outer[3]} == {"SUB", "POW"}
+
+    def _space(self, piece: str) -> None:
+        if piece == "\\ " and self._between_sets(self.at + 1):
+            return self._emit("AND", "minus", 1)
+        self.at += len(piece)
+
+    def _between_sets(self, end: int) -> bool:
+        """Whether a set ends before this point and another begins at `end`."""
+        ahead = re.match(r"\s*(?:([\[\](])|\\?\{)", self.text[end:])
+        behind = self._last.type == "CLOSE" and (
+            self.closed.commas or (ahead and not ahead[1] and self.closed.shape == "{")
+        )
+        return bool(ahead and self.open[-1].holds_list and (behind or self._last.value in tuple("RNZℝℕℤ")))
+
+    def _font(self, piece: str) -> None:
+        end = self.text.find("}", self.at)
+        name = re.sub(r"\\(?=\W|_)", "", self.text[self.at + len(piece) : end])
+        if piece.endswith("{") and end > 0 and (name in self.scope.category_names or name in self.scope.phrases):
+            return self._emit("NAME", name, end + 1 - self.at)
+        if piece.endswith("{"):
+            self._push("font")
+        self.at += len(piece)
+
+    def _push(self, shape: str) -> None:
+        last, outer = self._last, self.open[-1]
+        listing = last.type in ("SUB", "REL") and last.value in ("_", "in", "notin")
+        listing = listing or (last.type == "FUNCTION" and takes_a_list(last.value))
+        self.open.append(_Bracket(shape, self.at, listing or (outer.holds_list and last.type != "FRAC")))
+        if len(self.open) > limits.NESTING:
+            raise LimitExceeded(f"brackets are nested too deeply: the limit is {limits.NESTING}.")
+
+    def _opening(self, shape: str, length: int) -> None:
+        self._push(shape)
+        self.open[-2].arguments = max(0, self.open[-2].arguments - 1)
+        self._emit("OPEN", shape, length)
+
+    def _closing(self, shape: str, length: int) -> None:
+        opened = self.open[-1].shape
+        if opened == "font" and shape == "}":
+            self.at += length
+        elif (shape == opened and shape not in _PAIRS) or (len(shape) == 1 and shape in _PAIRS.get(opened, "")):
+            self._emit("CLOSE", shape, length)
+        else:
+            raise self._error("this bracket does not match the one that is open." if opened else "no bracket is open.")
+        self.closed = self.open.pop()
+
+    def _cases(self, piece: str) -> None:
+        if "end" in piece and self._last.type == "COMMA":
+            self.tokens.pop()
+        (self._opening if "begin" in piece else self._closing)("cases", len(piece))
+
+    def _bar(self, piece: str) -> None:
+        closes = "right" in piece or re.match(r"\\[bB]igg?r", piece)
+        (self._closing if closes else self._opening)("abs", len(piece))
+
+    def _plain_bar(self, length: int) -> None:
+        bracket, rest = self.open[-1], self.text[self.at + length :]
+        bars_ahead = rest.count("|") + rest.count("\\vert")
+        if not self._after_operand:
+            self._opening("abs", length)
+        elif bracket.shape == "abs":
+            # In |2|x| - 1| the second bar opens: it stands between a coefficient and a letter.
+            inner = self._last.type == "NUMBER" and rest[:1].isalpha() and bars_ahead >= 2
+            (self._opening if inner else self._closing)("abs", length)
+        elif bracket.shape == "{" and bars_ahead % 2 == 0 and bracket.holds_list:
+            self._emit("IF", ":", length)
+        elif (self._last.type == "CLOSE" and re.match(r"\s+\(", rest)) or rest.startswith("| "):
+            self._emit("OR", "or", length + rest.startswith("|"))
+        else:
+            self._opening("abs", length)
+
+    def _sign(self, piece: str) -> None:
+        bracket, length = self.open[-1], len(piece)
+        if piece == "~":
+            return self._space(piece) if "\\" in self.text or self._after_operand else self._emit("NOT", "not", 1)
+        if piece == "\\{" and "\\}" not in self.text and self._between_sets(self.at + 1):
+            return self._emit("AND", "minus", 1)
+        kind, value = SIGNS[piece if piece in SIGNS else piece.lower()]
+        if kind == "BAR":
+            self._plain_bar(length)
+        elif kind == "OPEN":
+            closes = value == "[" and bracket.commas == 1 and bracket.shape in ("[", "]") and self._after_operand
+            closes = closes and bool(_AFTER_AN_INTERVAL.match(self.text, self.at + length))
+            (self._closing if closes else self._opening)(value, length)
+        elif kind == "CLOSE":
+            opens = value == "]" and not self._after_operand and self._last[:2] != ("OPEN", "[")
+            (self._opening if opens else self._closing)(value, length)
+        elif kind in ("IF", "ELSE") or (piece == "&" and bracket.shape == "cases"):
+            self._case_word(kind, value, length)
+        elif kind == "ROOT" and self.text.startswith("[", self.at + length):
+            self._emit("FRAC", "root", length)
+        elif value == "in" and self._last.type == "NOT":
+            self.tokens.pop()
+            self._emit(kind, "notin", length)
+        elif piece == "&" and self.text[self.at + 1 :].lstrip().startswith(("=", "\\approx")):
+            self.at += 1  # an alignment mark
+        else:
+            if kind == "REL" and self._last[:2] == ("COMMA", ";"):
+                self.tokens.pop()  # a line break before the next link of a chain
+            self._emit(kind, value, length)
+            bracket.commas += kind == "COMMA"
+            bracket.semicolons |= piece == ";"
+            if kind == "FRAC":
+                bracket.arguments = 2
+            if kind == "INT":
+                self.integrals.append(len(self.open))
+
+    def _case_word(self, kind: str, value: str, length: int) -> None:
+        """Bring "a if c else b", "a, if c; b otherwise" and LaTeX's cases to the form "a IF c, b IF otherwise"."""
+        if kind == "ELSE" and self._after_operand and re.match(r"\s+[^\s\\}$.]", self.text[self.at + length :]):
+            return self._emit("COMMA", ",", length)
+        if self._last[:2] == ("COMMA", ",") and len(self.tokens) > 1:
+            self.tokens.pop()
+        if self._last.type != "IF" and (self._after_operand or kind != "ELSE"):
+            self._emit("IF", ":" if value == ":" else "if", 0)
+        if kind == "ELSE":
+            self._emit("NAME", "otherwise", length)
+        else:
+            self.at += length
+
+    def _number(self, piece: str) -> None:
+        text, at, bracket = self.text, self.at, self.open[-1]
+        if bracket.arguments and piece.isdigit():
+            return self._emit("NUMBER", Numeral(fmpq(int(piece))), 1)
+        if text.startswith(("1_", "1}_"), at) and not re.match(r"1_[0-9]", text[at:]):
+            return self._emit("FUNCTION", "indicator", 1)
+        semicolons = len(self.open) > 1 and (bracket.semicolons or _SEMICOLON_AHEAD.match(text, at))
+        decimal_comma = semicolons or not bracket.holds_list or len(self.open) == 1
+        grouped = numerals.THOUSANDS.match(text, at)
+        if grouped and (decimal_comma or "{" in grouped[0]) and not semicolons:
+            digits = re.sub("[{,}]", "", grouped[0])
+            if not grouped[1] and grouped[0].count(",") == 1:
+                decimal = re.sub("[{,}]+", ".", grouped[0])
+                raise self._error(f"{grouped[0]} is ambiguous. Write {digits} or {decimal}.")
+            found = numerals.WITH_POINT.match(digits)
+            assert found
+            return self._emit("NUMBER", numerals.numeral(found), len(grouped[0]))
+        found = (numerals.WITH_COMMA if decimal_comma else numerals.WITH_POINT).match(text, at)
+        assert found
+        could_be_a_list = bracket.holds_list and not semicolons and self._last.value in ("", "=", "!=")
+        if found["point"] == "," and could_be_a_list and not re.match(r"\s*[<>≤≥*·A-Z\\]", text[found.end() :]):
+            decimal, pair = found[0].replace(",", "."), found[0].replace(",", ", ")
+            raise self._error(f"{found[0]} is ambiguous. Write {decimal} or {{{pair}}}.")
+        if found["exponent"] and found["exponent"][0] in "+-−" and self.scope.find(re.sub("[^eE]", "", found[0])[-1]):
+            raise self._error(f"{found[0]} is ambiguous, as e is declared. Use spaces, or write 10^n.")
+        self._emit("NUMBER", numerals.numeral(found), len(found[0]))
+
+    def _vulgar(self, piece: str) -> None:
+        top, bottom = map(int, unicodedata.normalize("NFKD", piece).split("⁄"))
+        value, last = fmpq(top, bottom), self._last
+        mixed = last.type == "NUMBER" and self.text[last.start : self.at].rstrip().isdigit()
+        if mixed and (len(self.tokens) < 2 or self.tokens[-2].type not in ("POW", "SUB")):
+            self.tokens[-1] = Token("NUMBER", Numeral(last.value.value + value), last.start, self.at + 1)
+            self.at += 1
+        else:
+            self._emit("NUMBER", Numeral(value), 1)
+
+    def _script(self, piece: str) -> None:
+        self._emit(*(("POW", "^") if piece[0] in _RAISED else ("SUB", "_")), 0)
+        self._emit("OPEN", "{", 0)
+        inner = Lexer(unicodedata.normalize("NFKC", piece), self.scope, False).run()
+        self.tokens += [token._replace(start=token.start + self.at, end=token.end + self.at) for token in inner]
+        self.at += len(piece)
+        self._emit("CLOSE", "}", 0)
+
+    def _quoted(self, piece: str) -> None:
+        self._emit("NAME", piece[1:-1], len(piece))
+
+    def _command(self, piece: str) -> None:
+        stem = piece.partition("_")[0]
+        if stem in SIGNS:
+            return self._sign(stem)
+        self._name(piece if self.scope.find(piece) or not function_named(canonical(stem)) else stem)
+
+    def _word(self, piece: str) -> None:
+        module, dot, _ = piece.partition(".")
+        if dot:
+            return self._space(module + dot)
+        if self.open[-1].arguments:
+            return self._name(piece[0])
+        if self.scope.find(piece) is not None:
+            return self._emit("NAME", piece, len(piece))
+        if piece.lower() in SIGNS and not (piece[0].isupper() and self.text.startswith("(", self.at + len(piece))):
+            return self._sign(piece)
+        rest = self.text[self.at + len(piece) :]
+        if piece in ("U", "u") and self._between_sets(self.at + 1):
+            return self._emit("OR", "or", 1)
+        if re.fullmatch("[xX](10)?", piece) and re.match(rf"\s*10[\^{_RAISED}]", piece[1:] + rest) and self.tokens:
+            return self._emit("MUL", "*", 1)
+        stem = re.split(f"[_{_LOWERED}]", piece)[0]
+        if stem != piece and function_named(canonical(stem)):
+            return self._name(stem)
+        if piece in ("log2", "log10") and not rest.lstrip().startswith("("):
+            return self._name("log")
+        if not function_named(canonical(piece)) and not constant_named(canonical(piece)) and len(piece) <= 40:
+            splits = self._splits(piece, rest)
+            if len(splits) > 1:
+                raise self._error(f"{piece} is ambiguous. Write {' or '.join(' '.join(s) for s in splits)}.")
+            piece = splits[0][0] if splits else piece
+        self._name(piece)
+
+    def _splits(self, word: str, rest: str) -> list[tuple[str, ...]]:
+        """Up to two ways to read a run of letters as known names, as in xy, πx, sinx and xe^x."""
+        ways: list[list[tuple[str, ...]]] = [[] for _ in word] + [[()]]
+        for start in reversed(range(len(word))):
+            if word[start] in "_{}\\":
+                continue
+            if self.integrals and start and _DIFFERENTIAL.fullmatch(word, start):
+                ways[start] = [(word[start:],)]
+                continue
+            for end in range(start + 1, len(word) + 1):
+                part, name = word[start:end], canonical(word[start:end])
+                function = (len(name) > 1 and function_named(name) == name) or part == "Φ"
+                if function and word[end:].isdigit():
+                    ways[start].append((part, word[end:]))
+                euler = part == "e" and end == len(word) and rest[:1] in ("^", "*", *_RAISED)
+                if part[-1] != "_" and (
+                    self.scope.find(part) or name in self.bound or name == "pi" or euler or function
+                ):
+                    ways[start] += [(part, *way) for way in ways[end]]
+            del ways[start][2:]
+        return ways[0]
+
+    def _name(self, piece: str) -> None:
+        name = canonical(piece)
+        declared = self.scope.find(piece) is not None or name in self.bound
+        function = None if declared else "indicator" if piece == "𝟙" else function_named(name)
+        self._emit("FUNCTION" if function else "NAME", function or piece, len(piece))
