@@ -109,12 +109,13 @@ class Style:
 
 @dataclass(frozen=True, slots=True)
 class Document:
-    """A `body` under a title. An exercise also has the `question` that its body answers."""
+    """A `body` under a title. An `exercise` is numbered on a sheet, and has the `question` that its body answers."""
 
     title: str
     body: tuple[Block, ...]
     question: tuple[Block, ...] = ()
     style: Style = Style()
+    exercise: bool = False
 
 
 def say(template: str, *arguments: str | Math | Words) -> Words:

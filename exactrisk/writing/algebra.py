@@ -294,16 +294,23 @@ def _monomial(term: Expr) -> list[tuple[str, int]] | None:
     return sorted(powers) or None
 
 
+def _first_argument(function: Expr) -> float:
+    """Only for putting Φ(1) before Φ(2)."""
+    argument = function.args[0] if isinstance(function, Phi) else S.Zero
+    return argument.p / argument.q if argument.is_Rational and abs(argument.p) < 10**100 else 0
+
+
 def _ordered(terms: tuple[Expr, ...]) -> list[Expr]:
     """Falling powers, the constant, then the rest; but a sum starts with a positive term if it has one."""
 
-    def place(term: Expr) -> tuple[int, int, list[tuple[str, int]]]:
+    def place(term: Expr) -> tuple[int, float, list[tuple[str, int]]]:
         if powers := _monomial(term):
             return 0, sum(power for _, power in powers), powers
         if term.is_Rational:
             return 1, 0, []
         factors = [factor.base if factor.is_Pow else factor for factor in Mul.make_args(term)]
-        return 2 + any(not factor.is_Atom for factor in factors), 0, []
+        functions = [(type(factor).__name__, 0) for factor in factors if not factor.is_Atom]
+        return (3, _first_argument(factors[-1]), functions) if functions else (2, 0, [])
 
     places = {term: place(term) for term in terms}
     ordered = sorted(terms, key=places.__getitem__)

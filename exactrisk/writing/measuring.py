@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator
 from functools import lru_cache
 
-LINE = 36.0
-"""The width that displays are broken to. It leaves some room on an article's line of 11-point type."""
-UNBREAKABLE = 26.0
+LINE = 32.0
+"""The width that displays are broken to. It fits the line of a standard article."""
+UNBREAKABLE = 24.0
 """Brackets and fractions wider than this are written so that a line can break inside them."""
 
 _TOKEN = re.compile(r"\\(?:begin|end)\{\w+\}|\\[A-Za-z]+|\\.|.", re.DOTALL)

@@ -49,6 +49,7 @@ class Notation:
 
     def __init__(self, spelling: Plain, style: Style) -> None:
         self.spelling = spelling
+        self.style = style
         self.algebra = Algebra(spelling, style.decimals, lambda relation: self.sets.statement(from_sympy(relation)))
         self.sets: Sets = Sets(spelling, style.features, lambda expr: self.algebra.write(expr).text)
         self.algebra.letter_e = any(feature.name == "e" for feature in style.features)

@@ -119,8 +119,8 @@ class Latex(Plain):
     def fence(self, text: str, left: str = "(", right: str = ")") -> str:
         left, right = _FENCES.get(left, left), _FENCES.get(right, right)
         if _is_long(text):  # TeX cannot break a line between \left and \right
-            return rf"\Bigl{left}{text}\Bigr{right}"
-        if _TALL.search(text) or (left in "|[]" and text.startswith("-") and right == "|"):
+            return rf"\Bigl{left}{text}\Bigr{right}" if _TALL.search(text) else f"{left}{text}{right}"
+        if _TALL.search(text) or (left == "|" and (text.startswith("-") or "|" in text)):
             return rf"\left{left}{text}\right{right}"
         return f"{left}{text}{right}"
 
