@@ -177,7 +177,7 @@ def _factorial_sized(function: Callable[..., Expr]) -> Callable[..., Expr]:
 def binomial(n: Expr, k: Expr) -> Expr:
     largest = limits.NUMBER_DIGITS * 3 if n.is_Integer and k.is_Integer else LARGEST_FACTORIAL
     if _rough(n) > 1e15 or (k.is_number and (_rough(k) > largest or (not n.is_Rational and _rough(k) > limits.DEGREE))):
-        raise LimitExceeded("the binomial coefficient is too large.")
+        raise LimitExceeded(f"the binomial coefficient is too large: the limit is {limits.NUMBER_DIGITS:,} digits.")
     if k.is_number and not k.is_Integer:
         return multiply([factorial(n), reciprocal(factorial(k)), reciprocal(factorial(n - k))])
     return _checked(sp.binomial(n, k))
@@ -228,6 +228,16 @@ def polynomial_root(polynomial: Expr, index: Expr) -> Expr:
     if not 0 <= index.p < sum(factor.count_roots() * times for factor, times in poly.sqf_list()[1]):
         raise InvalidProblem(f"the polynomial has no real root number {index}.")
     return sp.CRootOf(poly, index.p)
+
+
+def _special(function: type[sp.Function]) -> Callable[..., Expr]:
+    def guarded(*arguments: Expr) -> Expr:
+        if any(_rough(order) > LARGEST_FACTORIAL for order in arguments[:-1]):
+            raise LimitExceeded(f"the order of {function.__name__} is too large: the limit is {LARGEST_FACTORIAL:,}.")
+        # sympy would expand some of these at length, and lead others through complex numbers.
+        return function(*arguments) if function is sp.betainc else function(*arguments, evaluate=False)
+
+    return _moderate(guarded)
 
 
 class Function(NamedTuple):
@@ -284,18 +294,28 @@ _FUNCTIONS = {
     "mod": Function(lambda a, b: a - b * _kinked(sp.floor)(ratio(a, b)), 2, 2),
     "factorial": Function(factorial),
     "binomial binom choose C": Function(binomial, 2, 2),
-    "gamma Gamma": Function(gamma),
+    "gamma Gamma": Function(gamma, 1, 2),
     "beta B": Function(lambda a, b: ratio(gamma(a) * gamma(b), gamma(a + b)), 2, 2),
     "LambertW lambertw W": Function(lambert, 1, 2),
     "CRootOf RootOf": Function(polynomial_root, 2, 2),
 }
-FUNCTIONS = {name: function for names, function in _FUNCTIONS.items() for name in names.split()}
+_ARITIES = {"Ei": 1, "Si": 1, "Ci": 1, "erfi": 1, "erfcinv": 1, "expint": 2, "polylog": 2, "betainc": 4}
+_ARITIES |= {"lowergamma": 2, "uppergamma": 2}
+ANSWERS_ONLY = {name: Function(_special(getattr(sp, name)), arity, arity) for name, arity in _ARITIES.items()}
+"""Functions that results may hold, and so answers too, but problems may not."""
+
+ANSWERS_ONLY["Li"] = Function(lambda z, order: ANSWERS_ONLY["polylog"].build(order, z), 2, 2)
+FUNCTIONS = {name: function for names, function in _FUNCTIONS.items() for name in names.split()} | ANSWERS_ONLY
 INVERSES = {"sin": "asin", "cos": "acos", "tan": "atan", "cot": "acot", "tanh": "atanh", "sinh": "asinh"}
 INVERSES |= {"cosh": "acosh", "erf": "erfinv", "Phi": "Phiinv", "Q": "Qinv"}
 CONSTANTS = {"pi": S.Pi, "e": S.Exp1, "E": S.Exp1} | dict.fromkeys(("oo", "inf", "infty", "infinity"), S.Infinity)
 
 
-def apply(name: str, arguments: list[Expr]) -> Expr:
+def apply(name: str, arguments: list[Expr], answer: bool = False) -> Expr:
+    if name in ("gamma", "Gamma") and len(arguments) == 2:
+        name = "lowergamma" if name == "gamma" else "uppergamma"
+    if name in ANSWERS_ONLY and not answer:
+        raise InvalidProblem(f"{name} may stand in an answer, but not in a problem.")
     function = FUNCTIONS[name]
     if not function.least <= len(arguments) <= function.most:
         wanted = "one argument" if function.least == 1 else f"{function.least} arguments"

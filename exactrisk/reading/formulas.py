@@ -23,7 +23,7 @@ __all__ = ["Scope", "read_call", "read_condition", "read_formula", "read_number"
 
 NO_NAMES = Scope()
 _PLAINLY_A_NUMBER = re.compile(r"[√π∛^¼-¾⅐-⅞]|\\[a-z]|\b(?:sqrt|log|ln|exp)\(|\dpi\b|\bpi[*/]|[-*/]pi\b")
-_ONE_NUMERAL = re.compile(r"[-+−]?[0-9.]+(?:[eE][-+]?[0-9]+|/[0-9]+|%)?")
+_ONE_NUMERAL = re.compile(r"[-+−]?[0-9.,]+(?:[eE][-+]?[0-9]+|/[0-9]+|%)?")
 _CALL = re.compile(r"\s*([^\W\d][\w \-]*?)\s*(?:\((.*)\))?\s*", re.DOTALL)
 _ASSUMPTIONS = {"positive": ">", "negative": "<", "nonnegative": ">=", "nonpositive": "<=", "nonzero": "!="}
 
@@ -98,6 +98,8 @@ def read_point(value: Any, scope: Scope = NO_NAMES) -> tuple[Coordinate, ...]:
         text = value.strip()
         if text[:1] == "(" and text[-1] == ")" and len(parts := _split(text[1:-1])) > 1:
             return tuple(_coordinate(part, scope) for part in parts)
+        if len(scope.features) > 1 and len(parts := _split(text)) == len(scope.features):
+            return tuple(_coordinate(part, scope) for part in parts)
     elif isinstance(value, tuple | list) or hasattr(value, "tuple_count"):
         return tuple(_coordinate(part, scope) for part in value)
     return (_coordinate(value, scope),)
@@ -170,7 +172,7 @@ def _declared_names(value: Any, known: Iterable[str]) -> list[str]:
         return sorted(symbol.name for symbol in value.free_symbols)
     if not isinstance(value, str):
         raise InvalidProblem(f'{value!r} declares nothing. Write a condition as text, such as "0 < t < 1".')
-    tokens = Lexer(value, Scope((), {name: Symbol(name) for name in known}), lists=True).run()
+    tokens = Lexer(value, NO_NAMES, lists=True).run()
     names, constants = [], []
     for index, token in enumerate(tokens):
         typed = value[token.start : token.end]
@@ -183,14 +185,16 @@ def _declared_names(value: Any, known: Iterable[str]) -> list[str]:
             typed = value[token.start : tokens[min(index + 2, len(tokens) - 1)].end]
         name = canonical(typed) if "\\" in typed or "{" in typed else typed
         constant = constant_named(canonical(typed))
+        if len(name) > 1 and set(name) <= {*known, *names}:
+            continue  # a product, such as ab
         if constant in (None, "E"):
             names.append(name)
         elif constant in ("e", "pi"):
             constants.append(name)
-    # "0 < pi < 1" declares pi, while "0 < t < pi" uses the constant.
-    if not names and not constants:
+    if not any(token.type in ("NAME", "FUNCTION") for token in tokens):
         raise InvalidProblem(f'"{value}" declares nothing. Write a condition on a name, such as "0 < t < 1".')
-    return names or constants
+    # "0 < pi < 1" declares pi, while "0 < t < pi" uses the constant.
+    return names or (constants if sum(token.type == "NAME" for token in tokens) == len(constants) else [])
 
 
 def _declared_conditions(value: Any, scope: Scope) -> list[Compare]:

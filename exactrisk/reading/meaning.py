@@ -5,10 +5,10 @@ from collections.abc import Callable
 from itertools import pairwise
 from typing import Any
 
-import sympy as sp
 from sympy import Expr, S, Symbol
 
 from exactrisk.errors import ExactRiskError, InvalidProblem, LimitExceeded, suggest
+from exactrisk.exact.named import named_integral, named_root, named_sum
 from exactrisk.exact.numbers import expression
 from exactrisk.reading import arithmetic
 from exactrisk.reading.arithmetic import CONSTANTS, FUNCTIONS, INVERSES
@@ -19,6 +19,7 @@ from exactrisk.reading.tokens import Unreadable, unreadable
 from exactrisk.regions.conditions import Condition, Otherwise
 
 LOGICAL = ("chain", "all", "either", "not")
+BINDERS = {"Integral": named_integral, "Sum": named_sum, "Root": named_root}
 GROUPING = ("()", "[]", "{}")
 
 
@@ -233,7 +234,7 @@ class FormulaReader(ABC):
             return self._indicator_call(head, group)
         if name == "Piecewise":
             return self._by_cases([item.items for item in items], node)
-        if name in ("Integral", "Sum"):
+        if name in ("Integral", "Sum", "Root"):
             return self._written_out(name, items, node)
         if name == "CRootOf" and items:
             names = {part.signs[0] for part in items[0].walk() if part.kind == "name"}
@@ -265,7 +266,7 @@ class FormulaReader(ABC):
         if name not in FUNCTIONS:
             raise self.error(head, f"{self.source(head)} needs its arguments in brackets.")
         if "_" in scripts:
-            if FUNCTIONS[name].build not in (arithmetic.log, arithmetic.lambert):
+            if name != "Li" and FUNCTIONS[name].build not in (arithmetic.log, arithmetic.lambert):
                 raise self.error(head, f"{name} takes no subscript.")
             arguments = [*arguments, scripts["_"]]
         exponent = scripts.get("^", S.One)
@@ -273,7 +274,7 @@ class FormulaReader(ABC):
             if name not in INVERSES:
                 raise self.error(head, f"{name}^-1 is ambiguous. Write 1/{name}(...) for the reciprocal.")
             name, exponent = INVERSES[name], S.One
-        value = arithmetic.apply(name, arguments)
+        value = arithmetic.apply(name, arguments, self.answer)
         return value if exponent is S.One else arithmetic.power(value, exponent)
 
     def _binding(self, names: set[str], read: Callable[[], Any]) -> Any:
@@ -284,15 +285,15 @@ class FormulaReader(ABC):
         finally:
             self.bound = outer
 
-    def _over(self, operator: type[Expr], body: Node, name: str, lo: Expr, hi: Expr) -> Expr:
+    def _over(self, kind: str, body: Node, name: str, lo: Expr, hi: Expr) -> Expr:
         if not self.answer:
-            raise InvalidProblem("an integral or sum may stand in an answer, but not in a problem.")
+            raise InvalidProblem("an integral, sum or named root may stand in an answer, but not in a problem.")
         value = self._binding({name}, lambda: self.formula(body))
-        return operator(value, (Symbol(canonical(name), real=True), lo, hi))
+        return BINDERS[kind](value, Symbol(canonical(name), real=True), lo, hi)
 
     def _integral(self, node: Node) -> Expr:
         bounds = self._scripts(node.parts[:2])
-        return self._over(sp.Integral, node.parts[2], node.signs[1], bounds["_"], bounds["^"])
+        return self._over("Integral", node.parts[2], node.signs[1], bounds["_"], bounds["^"])
 
     def _series(self, node: Node) -> Expr:
         scripts = {script.signs[0]: bare(script.parts[0]) for script in node.parts[:2]}
@@ -300,14 +301,14 @@ class FormulaReader(ABC):
         if len(scripts) < 2 or start.signs != ["="] or not start.parts[0].name:
             raise self.error(node, r"write the range of a sum as in \sum_{k=0}^{10}.")
         lo, hi = self.formula(start.parts[1]), self.formula(scripts["^"])
-        return self._over(sp.Sum, node.parts[2], start.parts[0].name, lo, hi)
+        return self._over("Sum", node.parts[2], start.parts[0].name, lo, hi)
 
     def _written_out(self, name: str, items: list[Node], node: Node) -> Expr:
         """Integral(f, (x, 0, 1)) or integral(f, x, 0, 1)."""
         span = items[1].items if len(items) == 2 else items[1:]
         if len(span) != 3 or not span[0].name:
             raise self.error(node, f"write {name}(formula, (x, from, to)).")
-        return self._over(getattr(sp, name), items[0], span[0].name, self.formula(span[1]), self.formula(span[2]))
+        return self._over(name, items[0], span[0].name, self.formula(span[1]), self.formula(span[2]))
 
 
 def unknown_name(name: str, scope: Scope) -> str:

@@ -1,5 +1,6 @@
 """Formulas and regions given as Python or sympy objects. They pass the same checks as text."""
 
+from decimal import Decimal
 from typing import Any, cast
 
 import sympy as sp
@@ -8,9 +9,10 @@ from sympy.core.function import AppliedUndef
 
 from exactrisk import limits
 from exactrisk.errors import InvalidProblem
+from exactrisk.exact.named import Root, opened
 from exactrisk.exact.numbers import expression
 from exactrisk.reading import arithmetic
-from exactrisk.reading.meaning import unknown_name
+from exactrisk.reading.meaning import BINDERS, unknown_name
 from exactrisk.reading.numerals import python_number
 from exactrisk.reading.scope import Scope
 from exactrisk.reading.sets import among, both, compare, either, interval, whole
@@ -52,24 +54,23 @@ def formula_of(value: Any, scope: Scope, answer: bool = False, depth: int = 0) -
         return arithmetic.cases((inner(e), None if c is S.true else condition_of(c, scope)) for e, c in value.args)
     if isinstance(value, sp.Lambda) and len(value.variables) == len(scope.features):
         return inner(value.expr.xreplace(dict(zip(value.variables, scope.features, strict=True))))
-    if answer and isinstance(value, sp.Integral | sp.Sum) and all(len(span) == 3 for span in value.limits):
-        bound = {span[0].name: Symbol(span[0].name, real=True) for span in value.limits}
-        wider = Scope((), {**scope.symbols, **bound})
-        spans = [[formula_of(part, wider, answer, depth + 1) for part in span] for span in value.limits]
-        return value.func(formula_of(value.function, wider, answer, depth + 1), *spans)
-    if answer and type(value).__module__.startswith("exactrisk."):
-        return value
+    if answer and (isinstance(value, Root) or _is_definite(value)):
+        body, bound, lo, hi = opened(value)
+        body = formula_of(body, Scope((), {**scope.symbols, bound.name: bound}), answer, depth + 1)
+        return BINDERS[type(value).__name__](body, bound, inner(lo), inner(hi))
     name = function_named(type(value).__name__)
     if name in arithmetic.FUNCTIONS and not isinstance(value, AppliedUndef):
-        return arithmetic.apply(name, [inner(part) for part in value.args])
+        return arithmetic.apply(name, [inner(part) for part in value.args], answer)
     if value in (S.ImaginaryUnit, S.NaN, S.ComplexInfinity):
         raise InvalidProblem(f"the formula holds {value}, which is not a real number.")
     raise InvalidProblem(f"{type(value).__name__} cannot stand in a formula.")
 
 
-def _long_float(value: sp.Float) -> Any:
-    from decimal import Decimal
+def _is_definite(value: Basic) -> bool:
+    return isinstance(value, sp.Integral | sp.Sum) and all(len(span) == 3 for span in value.limits)
 
+
+def _long_float(value: sp.Float) -> Any:
     return python_number(Decimal(str(value)))
 
 

@@ -30,6 +30,8 @@ from exactrisk.regions.conditions import (
 
 _EVERYTHING = ("true", "all", "always", "everywhere", "everything", "reals")
 _NOTHING = ("∅", "false", "empty", "emptyset", "none", "never", "nowhere", "nothing")
+_LEAST = {"Z": S.NegativeInfinity, "N": S.Zero, "N0": S.Zero, "N+": S.Zero, "N*": S.One}
+"""The lexer writes + for every mark that means "from 0 up", and * for every one that means "above 0"."""
 _RELATIONS = {"Eq": "=", "Ne": "!=", "Lt": "<", "Le": "<=", "Gt": ">", "Ge": ">="}
 
 
@@ -114,7 +116,7 @@ class Reader(FormulaReader):
             return self._is_set(node.parts[0])
         if node.kind == "group":
             return len(node.items) > 1 or node.brackets == "{}" or any(map(self._is_set, node.parts))
-        return self._set_name(node) in ("R", "N", "Z", "N0")
+        return self._set_name(node) in ("R", "R+", "R*", *_LEAST)
 
     def _set_name(self, node: Node) -> str:
         name = node.name or ""
@@ -143,9 +145,10 @@ class Reader(FormulaReader):
             return ALWAYS
         if name.lower() in _NOTHING:
             return NEVER
-        if name in ("N", "N0", "Z"):
-            lo = S.NegativeInfinity if name == "Z" else S.Zero
-            return both([whole(subject, lo, S.Infinity, self.scope) for subject in subjects])
+        if name in ("R+", "R*"):
+            return both([Compare(subject, ">=" if name == "R+" else ">", S.Zero) for subject in subjects])
+        if name in _LEAST:
+            return both([whole(subject, _LEAST[name], S.Infinity, self.scope) for subject in subjects])
         if name == "otherwise":
             raise self.error(node, "otherwise must stand alone.")
         return None

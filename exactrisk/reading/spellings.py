@@ -66,10 +66,12 @@ FORMS = {
     "integrate": "Integral",
     "Sum": "Sum",
     "sum": "Sum",
+    "Root": "Root",
 }
 """Calls whose arguments are not all formulas."""
 
-_ANY_CASE = {name.lower(): name for name in (*FUNCTIONS, *FORMS) if len(name) > 1 and name not in ("Phi", "Gamma")}
+_ANY_CASE = {name.lower(): name for name in (*FORMS, *FUNCTIONS) if len(name) > 2 and name not in ("Phi", "Gamma")}
+_ANY_CASE["ln"] = "ln"
 
 
 def function_named(word: str) -> str | None:

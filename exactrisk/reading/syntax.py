@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cache
-from pathlib import Path
 from typing import Any
 
 from exactrisk import limits
@@ -75,27 +74,9 @@ def _builder(kind: str) -> Callable[[list[Any]], Node]:
 
 @cache
 def _parser() -> Any:
-    import lark
+    from exactrisk.reading.lalr import parser
 
-    class Given(lark.lexer.Lexer):
-        def __init__(self, configuration: object) -> None:
-            pass
-
-        def lex(self, tokens: list[Token]) -> Iterator[Any]:  # type: ignore[override]
-            return map(_Lexeme, tokens)
-
-    class _Lexeme:
-        """A token with the attributes that lark reads."""
-
-        __slots__ = ("end", "start", "type", "value")
-        line = column = end_line = end_column = start_pos = end_pos = None
-
-        def __init__(self, token: Token) -> None:
-            self.type, self.value, self.start, self.end = token
-
-    builders = {kind: staticmethod(_builder(kind)) for kind in (*_RUNS, *_OTHERS, "group", "head", "script")}
-    grammar = Path(__file__).with_name("grammar.lark").read_text("utf-8")
-    return lark.Lark(grammar, start="items", parser="lalr", lexer=Given, transformer=type("Builders", (), builders)())
+    return parser({kind: _builder(kind) for kind in (*_RUNS, *_OTHERS, "group", "head", "script")})
 
 
 def parse_tokens(text: str, tokens: list[Token]) -> Node:

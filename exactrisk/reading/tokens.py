@@ -67,6 +67,12 @@ _BOUND = re.compile(rf"(?:(?:\\sum|∑)(?:\\limits)?_[{{(]\s*|,\s*\()({_LETTER})
 _AFTER_A_VALUE = re.compile(r"\s*(?:$|[,;})\]∪∩∨∧∖=≠&|\\$])|\s+(?:and|or)\s")
 _AFTER_AN_INTERVAL = re.compile(r"\s*(?:$|[∪∩∖×*^²³,;)}$]|\\(?!frac|left|pi|sqrt)|(?:or|and)\b|[Uux]\s*[\[\](])")
 _SEMICOLON_AHEAD = re.compile(r"[^()\[\]{};]*(?<!\\);")
+_FULL_STOP = re.compile(r"\.\s*(?:$|[$}]|\\[\])]|\\end)")
+_TIMES_TEN = re.compile(rf"[xX]\s*10[\^{_RAISED}]")
+_NUMBER_SET = re.compile(
+    r"(?:\\mathbb\s*(?:\{([RNZ])\}|([RNZ]))|([ℝℕℤRNZ]))"
+    r"(?:[_^]\{(\+|\*|0|>\s*0|(?:\\geq?|≥)\s*0)\}|[_^]([+*0])|([₊⁺₀]|[+*](?=\s*(?:$|[,)}×∪∩]))))"
+)
 _OPERAND_ENDS = frozenset({"NUMBER", "NAME", "CLOSE", "POST", "DIFFERENTIAL"})
 _PAIRS = {"(": ")]", "[": "])[", "]": "])[", "{": "}"}
 
@@ -105,7 +111,7 @@ class Lexer:
                 piece = _PIECE.match(self.text, self.at)
                 if piece:
                     getattr(self, f"_{piece.lastgroup}")(piece[0])
-                elif self.text[self.at] == "." and not self.text[self.at + 1 :].strip(" $\\])}\n"):
+                elif _FULL_STOP.match(self.text, self.at):
                     self.at += 1  # the full stop of a pasted sentence
                 else:
                     raise self._error(f"{self.text[self.at]!r} has no meaning here.")
@@ -140,6 +146,17 @@ class Lexer:
             if self.text.startswith(phrase, self.at):
                 self._emit("NAME", phrase, len(phrase))
                 return True
+        if (
+            self.open[-1].holds_list
+            and (found := _NUMBER_SET.match(self.text, self.at))
+            and not self.scope.find(found[0])
+        ):
+            letter, mark = (unicodedata.normalize("NFKC", group) for group in found.groups() if group)
+            if mark == "*" and letter != "N":
+                raise self._error(f"books disagree on {found[0]}. Write an inequality.")
+            positive = mark[0] in ">*" or (mark == "+" and letter != "R")
+            self._emit("NAME", letter.replace("Z", "N") + ("*" if positive else "+"), len(found[0]))
+            return True
         if self.scope.longest_category and not self._after_operand:
             for end in range(min(len(self.text), self.at + self.scope.longest_category), self.at, -1):
                 name = self.text[self.at : end]
@@ -349,6 +366,10 @@ class Lexer:
             return self._space(module + dot)
         if self.open[-1].arguments:
             return self._name(piece[0])
+        if self._last.type == "NUMBER" and _TIMES_TEN.match(self.text, self.at):
+            if self.scope.find(piece[0]):
+                raise self._error(f"{piece[0]} is ambiguous here. Write * for times.")
+            return self._emit("MUL", "*", 1)
         if self.scope.find(piece) is not None:
             return self._emit("NAME", piece, len(piece))
         if piece.lower() in SIGNS and not (piece[0].isupper() and self.text.startswith("(", self.at + len(piece))):
@@ -356,8 +377,6 @@ class Lexer:
         rest = self.text[self.at + len(piece) :]
         if piece in ("U", "u") and self._between_sets(self.at + 1):
             return self._emit("OR", "or", 1)
-        if re.fullmatch("[xX](10)?", piece) and re.match(rf"\s*10[\^{_RAISED}]", piece[1:] + rest) and self.tokens:
-            return self._emit("MUL", "*", 1)
         stem = re.split(f"[_{_LOWERED}]", piece)[0]
         if stem != piece and function_named(canonical(stem)):
             return self._name(stem)
@@ -382,7 +401,7 @@ class Lexer:
             for end in range(start + 1, len(word) + 1):
                 part, name = word[start:end], canonical(word[start:end])
                 function = (len(name) > 1 and function_named(name) == name) or part == "Φ"
-                if function and word[end:].isdigit():
+                if part in ("ln", "log", "sqrt", "sin", "cos", "tan", "Φ") and word[end:].isdigit():
                     ways[start].append((part, word[end:]))
                 euler = part == "e" and end == len(word) and rest[:1] in ("^", "*", *_RAISED)
                 if part[-1] != "_" and (
