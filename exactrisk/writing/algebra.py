@@ -198,7 +198,10 @@ class Algebra:
         if expr.is_Pow:
             if expr.exp is S.Half:
                 return spelling.root(self.small(expr.base) if expr.base.is_Mul else self.write(expr.base))
-            return spelling.power(self._closed(expr.base), self.small(expr.exp, decimals=False))
+            base, exponent = self.write(expr.base), self.small(expr.exp, decimals=False)
+            if isinstance(expr.base, _BARE) and expr.base not in self.names:  # ln(x)² could be ln(x²)
+                base = Piece(spelling.fence(base.text))
+            return spelling.power(base, exponent)
         if isinstance(expr, sympy.Integral | sympy.Sum):
             piece = self.write(expr.function)
             for variable, lower, upper in expr.limits:
