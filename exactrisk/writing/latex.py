@@ -25,6 +25,7 @@ _PREAMBLE = rf"""\documentclass[11pt,a4paper]{{article}}
 \raggedbottom
 """
 _OPENING = r"\begingroup\allowdisplaybreaks\setlength{\emergencystretch}{6em}"
+_RAGGED_BREAK = r"\nobreak\hfil\penalty50\hfilneg{}"
 _TABLE_LINES = 30
 """A longer table is set in parts, so that pages can break between them."""
 
@@ -39,7 +40,7 @@ class LatexLayout(Layout):
             self.line = 39.0
 
     def escape(self, text: str) -> str:
-        return r"\allowbreak{}".join(map(latex_text, re.sub(r"\S{20}(?=\S{5})", "\\g<0>\0", text).split("\0")))
+        return _RAGGED_BREAK.join(map(latex_text, re.sub(r"\S{20}(?=\S{5})", "\\g<0>\0", text).split("\0")))
 
     def inline(self, formula: str) -> str:
         if len(formula) > 30 and width(formula) > 12:
