@@ -13,6 +13,9 @@ from sympy.logic.boolalg import Boolean
 
 from exactrisk import limits
 from exactrisk.errors import InvalidProblem, LimitExceeded
+from exactrisk.exact.algebra import BINDERS
+from exactrisk.exact.balls import ball
+from exactrisk.exact.numbers import is_infinite
 from exactrisk.regions.conditions import All, Among, Compare, Condition, Either, Not, Whole
 
 LARGEST_EXPONENT = 10**8
@@ -28,10 +31,14 @@ def _rough(value: Expr) -> float:
     """The size of a constant, for limits only. What cannot be sized cheaply counts as 1."""
     if value.is_Rational:
         return abs(value.p) / value.q if abs(value.p) < value.q * 10**300 else math.inf
-    if not value.is_number or value.has(sp.Integral, sp.Sum) or value.atoms(sp.core.function.AppliedUndef):
+    if not value.is_number or value.has(*BINDERS):
         return 1.0
-    size = abs(value.evalf(3, maxn=30))
-    return float(size) if size.is_Number else 1.0
+    enclosure = ball(value)
+    return float(enclosure.abs_upper()) if enclosure.is_finite() else 1.0
+
+
+def _is_negative(value: Expr) -> bool:
+    return bool(value.is_number and not value.has(*BINDERS) and ball(value) < 0)
 
 
 def _weight(exponent: Expr) -> float:
@@ -64,13 +71,14 @@ def _checked(value: Expr) -> Expr:
 
 
 def _real(value: Expr) -> Expr:
-    if value.has(S.ImaginaryUnit):
-        raise InvalidProblem("the value is not a real number.")
+    if value.has(S.ImaginaryUnit, S.Infinity, S.NegativeInfinity) and not value.has(*BINDERS):
+        raise InvalidProblem("the value is not a finite real number.")
     return _checked(value)
 
 
 def add(terms: Iterable[Expr]) -> Expr:
     terms = list(terms)
+    _finite(*terms)
     rational = S.Zero
     for term in terms:
         if term.is_Rational:
@@ -82,6 +90,7 @@ def add(terms: Iterable[Expr]) -> Expr:
 def multiply(factors: Iterable[Expr]) -> Expr:
     rational, others = S.One, []
     for factor in factors:
+        _finite(factor)
         coefficient, rest = factor.as_coeff_Mul(rational=True)
         rational = _checked(rational * coefficient)
         if rest is not S.One:
@@ -93,12 +102,18 @@ def multiply(factors: Iterable[Expr]) -> Expr:
     return product
 
 
+def _finite(*values: Expr) -> None:
+    if any(map(is_infinite, values)):
+        raise InvalidProblem("infinity is not a number to calculate with.")
+
+
 def _limit_degree(size: float) -> None:
     if size > limits.DEGREE:
         raise LimitExceeded(f"the degree is too large: the limit is {limits.DEGREE}.")
 
 
 def reciprocal(value: Expr) -> Expr:
+    _finite(value)
     if value is S.Zero:
         raise InvalidProblem("division by zero.")
     return _checked(sp.Pow(value, S.NegativeOne))
@@ -107,6 +122,7 @@ def reciprocal(value: Expr) -> Expr:
 def power(base: Expr, exponent: Expr) -> Expr:
     if base is S.Exp1:
         return exp(exponent)
+    _finite(base, exponent)
     if isinstance(base, sp.exp):
         return exp(multiply([base.args[0], exponent]))
     if base is S.Zero and exponent.is_Rational and exponent.p < 0:
@@ -119,13 +135,19 @@ def power(base: Expr, exponent: Expr) -> Expr:
         _limit_degree(degree(base) * _weight(exponent))
     if exponent.is_Rational and not exponent.is_Integer:
         limits.enforce(exponent.q, 10**18, "as the index of a root")
-        if base.is_Rational and base.p < 0:
+        if _is_negative(base):
             if exponent.q % 2 == 0:
                 raise InvalidProblem("an even root of a negative number is not real.")
             return (-1) ** (exponent.p % 2) * power(-base, exponent)
         if base.is_Pow and base.exp.is_Integer and base.exp.p % 2 == 0:
             return sp.Pow(absolute(base.base), base.exp * exponent)
-    return _real(sp.Pow(base, exponent))
+    if exponent.is_number and not exponent.is_Rational and _is_negative(base):
+        raise InvalidProblem("this power of a negative number is not real.")
+    try:
+        value = sp.Pow(base, exponent)
+    except ValueError:  # sympy 1.14 fails to factor some large numbers near a square, such as (9^99 + 99)^2 - 1
+        raise LimitExceeded("the number under the root is too large.") from None
+    return _real(value)
 
 
 def sqrt(value: Expr) -> Expr:
@@ -133,7 +155,7 @@ def sqrt(value: Expr) -> Expr:
 
 
 def exp(value: Expr) -> Expr:
-    if value.is_number and not value.is_infinite and _rough(value) > LARGEST_EXPONENT:
+    if value.is_number and not is_infinite(value) and _rough(value) > LARGEST_EXPONENT:
         raise LimitExceeded(f"the exponent is too large: the limit is {LARGEST_EXPONENT:,}.")
     for term in sp.Add.make_args(value):
         # sympy turns exp(n log b) into b^n, which must pass the limits on powers.
@@ -145,7 +167,7 @@ def exp(value: Expr) -> Expr:
 
 
 def log(value: Expr, base: Expr | None = None) -> Expr:
-    if value.is_Rational and value.p <= 0:
+    if value is S.Zero or _is_negative(value):
         raise InvalidProblem(f"the logarithm of {value} is undefined.")
     if base is None:
         return _real(sp.log(value))
@@ -158,7 +180,7 @@ def _moderate(function: Callable[..., Expr]) -> Callable[..., Expr]:
     """`function`, for arguments that can be evaluated in reasonable time."""
 
     def guarded(*arguments: Expr) -> Expr:
-        if any(a.is_number and not a.is_infinite and _rough(a) > 1e100 for a in arguments):
+        if any(a.is_number and not is_infinite(a) and _rough(a) > 1e100 for a in arguments):
             raise LimitExceeded("the argument is too large: the limit is 10^100.")
         return _real(function(*arguments))
 
@@ -198,7 +220,7 @@ absolute = _kinked(sp.Abs)
 
 def _arc(function: Callable[[Expr], Expr]) -> Callable[[Expr], Expr]:
     def guarded(value: Expr) -> Expr:
-        if value.is_Rational and abs(value.p) > value.q:
+        if value.is_number and not value.has(*BINDERS) and abs(ball(value)) > 1:
             raise InvalidProblem(f"{value} is outside [-1, 1], so the value is not real.")
         return _real(function(value))
 
@@ -208,6 +230,8 @@ def _arc(function: Callable[[Expr], Expr]) -> Callable[[Expr], Expr]:
 def lambert(value: Expr, branch: Expr = S.Zero) -> Expr:
     if branch not in (0, -1):
         raise InvalidProblem("only the branches 0 and -1 of Lambert's W are real.")
+    if _is_negative(value + sp.exp(-1)) or (branch == -1 and _is_negative(-value)):
+        raise InvalidProblem(f"Lambert's W is not real at {value}.")
     return _real(sp.LambertW(value, branch))
 
 
@@ -235,7 +259,10 @@ def _special(function: type[sp.Function]) -> Callable[..., Expr]:
         if any(_rough(order) > LARGEST_FACTORIAL for order in arguments[:-1]):
             raise LimitExceeded(f"the order of {function.__name__} is too large: the limit is {LARGEST_FACTORIAL:,}.")
         # sympy would expand some of these at length, and lead others through complex numbers.
-        return function(*arguments) if function is sp.betainc else function(*arguments, evaluate=False)
+        value = function(*arguments) if function is sp.betainc else function(*arguments, evaluate=False)
+        if value.is_number and not value.has(*BINDERS) and not ball(value, 256).is_finite():
+            raise InvalidProblem(f"{function.__name__} has no real value here.")
+        return value
 
     return _moderate(guarded)
 
@@ -320,6 +347,8 @@ def apply(name: str, arguments: list[Expr], answer: bool = False) -> Expr:
     if not function.least <= len(arguments) <= function.most:
         wanted = "one argument" if function.least == 1 else f"{function.least} arguments"
         raise InvalidProblem(f"{name} takes {wanted}, not {len(arguments)}.")
+    if name not in ("exp", "Phi", "Q", "erf", "erfc", "atan", "arctan"):
+        _finite(*arguments)
     return function.build(*arguments)
 
 

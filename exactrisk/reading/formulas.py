@@ -173,7 +173,8 @@ def _declared_names(value: Any, known: Iterable[str]) -> list[str]:
     if not isinstance(value, str):
         raise InvalidProblem(f'{value!r} declares nothing. Write a condition as text, such as "0 < t < 1".')
     tokens = Lexer(value, NO_NAMES, lists=True).run()
-    names, constants = [], []
+    names: list[str] = []
+    constants = []
     for index, token in enumerate(tokens):
         typed = value[token.start : token.end]
         called = index + 1 < len(tokens) and tokens[index + 1].type in ("OPEN", "NAME", "NUMBER")

@@ -48,6 +48,11 @@ class Numeral(NamedTuple):
     cut_short: bool = False
     """It ends in dots, as in 0.1586..., so its digits are the leading ones of something longer."""
 
+    @property
+    def may_be_rounded(self) -> bool:
+        """Whether it is a decimal of two or more significant digits."""
+        return self.unit is not None and abs(self.value) >= 10 * self.unit
+
 
 def plain_rational(text: str) -> fmpq | None:
     """The value of a plain numeral or fraction, without the grammar."""
@@ -76,7 +81,7 @@ def numeral(found: re.Match[str]) -> Numeral:
     value = int(whole + places or "0") * unit
     if period:
         return Numeral(value + unit * fmpq(int(period), 10 ** len(period) - 1))
-    return Numeral(value, unit if places or found["exponent"] else None, bool(found["dots"]))
+    return Numeral(value, unit, bool(found["dots"]))
 
 
 def python_number(value: Any) -> fmpq | float | None:

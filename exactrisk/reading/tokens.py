@@ -64,7 +64,7 @@ _PIECE = re.compile(
 _D = r"(?:\\(?:mathrm|text|operatorname)\s*\{d\}|\\mathrm d|\{\\rm d\}|d)"
 _DIFFERENTIAL = re.compile(rf"{_D}\s*({_LETTER}(?:_?[0-9]|{_INDEX})?|\\[a-z]+)(?!{_LETTER}(?<!d))")
 _BOUND = re.compile(rf"(?:(?:\\sum|∑)(?:\\limits)?_[{{(]\s*|,\s*\()({_LETTER})\s*[=,]")
-_AFTER_A_VALUE = re.compile(r"\s*(?:$|[,;})\]∪∩∨∧∖=≠&|\\$])|\s+(?:and|or)\s")
+_AFTER_A_VALUE = re.compile(r"\s*(?:$|[,;:})\]∪∩∨∧∖=≠&|\\$])|\s+(?:and|or|if|for|when|else|otherwise)\b")
 _AFTER_AN_INTERVAL = re.compile(r"\s*(?:$|[∪∩∖×*^²³,;)}$]|\\(?!frac|left|pi|sqrt)|(?:or|and)\b|[Uux]\s*[\[\](])")
 _SEMICOLON_AHEAD = re.compile(r"[^()\[\]{};]*(?<!\\);")
 _FULL_STOP = re.compile(r"\.\s*(?:$|[$}]|\\[\])]|\\end)")
@@ -283,8 +283,8 @@ class Lexer:
         elif piece == "&" and self.text[self.at + 1 :].lstrip().startswith(("=", "\\approx")):
             self.at += 1  # an alignment mark
         else:
-            if kind == "REL" and self._last[:2] == ("COMMA", ";"):
-                self.tokens.pop()  # a line break before the next link of a chain
+            if (kind == "REL" and self._last[:2] == ("COMMA", ";")) or (piece == "\\\\" and self._last.type == "COMMA"):
+                self.tokens.pop()  # a line break before the next link of a chain, or a comma before a line break
             self._emit(kind, value, length)
             bracket.commas += kind == "COMMA"
             bracket.semicolons |= piece == ";"
