@@ -1,3 +1,88 @@
-"""Classification risks in closed form."""
+"""Classification risks in closed form.
+
+The names below are imported when first used, so that `exactrisk --help` does not wait for sympy.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from exactrisk.errors import ExactRiskError, InvalidProblem, LimitExceeded, Undecided, Unsupported
+
+if TYPE_CHECKING:
+    from exactrisk.exact.named import Root
+    from exactrisk.problem import Problem, load
+    from exactrisk.reading.distributions import (
+        Bernoulli,
+        Beta,
+        Binomial,
+        Cauchy,
+        ChiSquared,
+        DiscreteUniform,
+        Exponential,
+        Gamma,
+        Geometric,
+        Laplace,
+        Logistic,
+        LogNormal,
+        NegativeBinomial,
+        Normal,
+        Pareto,
+        Point,
+        Poisson,
+        Rayleigh,
+        StudentT,
+        Triangular,
+        Truncated,
+        Uniform,
+        Weibull,
+    )
+    from exactrisk.solution import Cell, Solution
 
 __version__ = "0.1.0"
+__all__ = [
+    "Bernoulli",
+    "Beta",
+    "Binomial",
+    "Cauchy",
+    "Cell",
+    "ChiSquared",
+    "DiscreteUniform",
+    "ExactRiskError",
+    "Exponential",
+    "Gamma",
+    "Geometric",
+    "InvalidProblem",
+    "Laplace",
+    "LimitExceeded",
+    "LogNormal",
+    "Logistic",
+    "NegativeBinomial",
+    "Normal",
+    "Pareto",
+    "Point",
+    "Poisson",
+    "Problem",
+    "Rayleigh",
+    "Root",
+    "Solution",
+    "StudentT",
+    "Triangular",
+    "Truncated",
+    "Undecided",
+    "Uniform",
+    "Unsupported",
+    "Weibull",
+    "load",
+]
+
+_HOMES = {"Problem": "problem", "load": "problem", "Solution": "solution", "Cell": "solution", "Root": "exact.named"}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in __all__:
+        raise AttributeError(f"module 'exactrisk' has no attribute {name!r}")
+    return getattr(import_module(f"exactrisk.{_HOMES.get(name, 'reading.distributions')}"), name)
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

@@ -1,6 +1,6 @@
 """Putting values into formulas. Kinks are resolved by proved signs, and results take one canonical form."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import reduce
 from typing import Any
 
@@ -9,7 +9,7 @@ from flint import fmpq, fmpq_poly
 from sympy import Add, Expr, Mul, Rational, S, Symbol, erf, erfc, exp, log
 
 from exactrisk.errors import InvalidProblem, Unsupported
-from exactrisk.exact.algebra import BINDERS, X, expanded, polynomial_formula, symbols_of
+from exactrisk.exact.algebra import BINDERS, X, expanded, polynomial_formula, rational_polynomial, symbols_of
 from exactrisk.exact.balls import ball
 from exactrisk.exact.fields import factors, prime_powers
 from exactrisk.exact.named import Root, named_integral, named_root, named_sum, opened
@@ -160,8 +160,10 @@ def _apply(function: Any, arguments: list[Expr], careful: bool) -> Expr:
         a, b = arguments[:2]
         if arguments[3] == 1 and sign(b) <= 0:
             raise Undefined("it is infinite")
-        return arguments[3] and sympy.gamma(a) * sympy.gamma(b) / sympy.gamma(a + b)
+        return arguments[3] and substitute(sympy.gamma(a) * sympy.gamma(b) / sympy.gamma(a + b), {})
     result = function(*map(expanded, arguments))
+    if isinstance(result, sympy.gamma) and z.is_Rational and abs(z) < 1000:
+        return sympy.expand_func(result)
     if result.has(S.ComplexInfinity, S.NaN, S.Infinity, S.NegativeInfinity, S.ImaginaryUnit):
         raise Undefined("it is not a finite real number")
     return result
@@ -203,7 +205,7 @@ def substitute(
     def visit(part: Any) -> Any:
         if part in done:
             return done[part]
-        if not part.args:
+        if isinstance(part, sympy.CRootOf) or not part.args:
             return part
         is_open = not open_symbols.isdisjoint(symbols_of(part))
         if isinstance(part, BINDERS):
@@ -230,6 +232,20 @@ def value_at(formula: Expr, values: Mapping[Symbol, Number], careful: bool = Tru
     if formula.is_Rational:
         return number(formula)
     return number(expanded(substitute(formula, values, careful=careful)))
+
+
+def tabulator(formula: Expr, x: Symbol) -> Callable[[Number], Number]:
+    """`value_at` for many points. A ratio of rational polynomials never leaves FLINT."""
+    top, bottom = rational_polynomial(formula, x), X**0
+    if top is None and formula.is_rational_function(x):
+        top, bottom = (rational_polynomial(part, x) for part in formula.as_numer_denom())
+
+    def value(point: Number) -> Number:
+        if top is not None and bottom is not None and type(point) is fmpq and (below := bottom(point)):
+            return top(point) / below
+        return value_at(formula, {x: point})
+
+    return value
 
 
 def minimal_polynomial(generator: Expr) -> fmpq_poly | None:

@@ -75,7 +75,7 @@ def _outermost(formula: Expr) -> set[Expr]:
     """The function values and named numbers that a formula is built from."""
     if formula.is_Function or isinstance(formula, BINDERS):
         return {formula}
-    return set().union(*map(_outermost, formula.args))
+    return set() if isinstance(formula, CRootOf) else set().union(*map(_outermost, formula.args))
 
 
 def _same_root(root: Expr, other: Root) -> bool:

@@ -152,12 +152,21 @@ def between(lo: Number, hi: Number) -> Number:
     return simplest_between(a + (b - a) / 8, b - (b - a) / 8)
 
 
+def _symbolic_floor(value: Expr) -> int:
+    side, n = (1, 0) if sign(value) >= 0 else (-1, -1)
+    while (sign(value - n - 1) >= 0) if side > 0 else (sign(value - n) < 0):
+        n += side
+        if abs(n) > 64:
+            raise Undecided(f"the whole part of {value} takes too many values as the parameters vary; bound them.")
+    return n
+
+
 def floor(value: Number) -> int:
     value = number(value)
     if type(value) is fmpq:
         return int(value.floor())
     if is_symbolic(value):
-        raise Undecided(f"the whole part of {value} changes with the parameters; give them values.")
+        return _symbolic_floor(value)
     for bits in efforts(value):
         enclosure = ball(value, bits)
         if enclosure.is_finite() and enclosure.rad() < 0.25 and abs(enclosure) < 10**4000:

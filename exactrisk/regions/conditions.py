@@ -87,12 +87,15 @@ def leaves(condition: Condition) -> Iterator[Condition]:
 
 
 def rewrite(condition: Condition, change: Callable[[Expr], Expr]) -> Condition:
-    """The same condition with `change` applied to each formula and number in it."""
+    """The same condition with `change` applied to each formula, number and feature in it."""
     match condition:
         case Compare(left, operator, right):
             return Compare(change(left), operator, change(right))
         case Among(features, points):
-            return Among(features, tuple(tuple(c if isinstance(c, str) else change(c) for c in p) for p in points))
+            moved = tuple(tuple(c if isinstance(c, str) else change(c) for c in point) for point in points)
+            return Among(tuple(map(change, features)), moved)
+        case Whole(feature):
+            return Whole(change(feature))
         case All(parts) | Either(parts):
             return type(condition)(tuple(rewrite(part, change) for part in parts))
         case Not(part):

@@ -1,0 +1,5 @@
+import sys
+
+from exactrisk.cli import main
+
+sys.exit(main())

@@ -1,0 +1,140 @@
+"""The problems that a command works on: files, folders of them, and keys given as flags."""
+
+from __future__ import annotations
+
+import argparse
+import re
+import sys
+import tomllib
+from collections.abc import Callable, Iterator
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from exactrisk import limits
+from exactrisk.errors import ExactRiskError, InvalidProblem
+from exactrisk.keys import KEYS
+
+if TYPE_CHECKING:
+    from exactrisk.solution import Solution
+
+_LISTS = ("features", "cuts", "cells", "labels", "parameters", "ask")
+_TABLES = ("pmf", "classes", "counts", "tree", "search", "costs", "claims")
+_SPLIT_AT_COMMAS = ("cuts", "labels")
+
+
+def _bounded(kind: Callable[[str], Any], least: float, most: float) -> Callable[[str], Any]:
+    def read(text: str) -> Any:
+        try:
+            if least <= (value := kind(text)) <= most:
+                return value
+        except ValueError:
+            pass
+        raise argparse.ArgumentTypeError(f"a number from {least} to {most} is needed, not {text}")
+
+    return read
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("files", nargs="*", type=Path, metavar="FILE", help="problem files, or folders of them")
+    add("--at", action="append", default=[], metavar="NAME=VALUE", help="give a parameter a value, as in t=1/3")
+    add("--digits", type=_bounded(int, 1, limits.DIGITS), metavar="N", help="significant digits in each decimal")
+    add("--time-limit", type=_bounded(float, 0, 86400), metavar="SECONDS", help="for each call into sympy's solvers")
+    group = parser.add_argument_group("the problem as flags, which add to or replace a file's keys (tables as in TOML)")
+    for key, meaning in KEYS.items():
+        many: dict[str, Any] = {"nargs": "+", "action": "extend"} if key in _LISTS else {}
+        group.add_argument(f"--{key}", dest=f"key_{key}", metavar="TEXT", help=meaning, **many)
+
+
+def _flag_value(key: str, words: str | list[str]) -> Any:
+    if isinstance(words, list) and len(words) > 1:
+        return words
+    text = (words[0] if isinstance(words, list) else words).strip()
+    is_list = key in _LISTS and text.startswith("[") and (key != "cells" or bool(re.match(r"\[\s*['\"]", text)))
+    if is_list or (text.startswith("{") and "=" in text and key not in ("support", "title")):
+        try:
+            return tomllib.loads(f"value = {text}", parse_float=str)["value"]
+        except (tomllib.TOMLDecodeError, RecursionError):
+            if key in _TABLES or text.startswith("{"):
+                example = '{a = "1/2", b = 0.5}'
+                raise InvalidProblem(
+                    f"write a table as in TOML, with quotes around formulas: {example}.", key
+                ) from None
+            text = text.strip("[]")
+    if key in _SPLIT_AT_COMMAS and "(" not in text:
+        if re.fullmatch(r"-?\d+,\d+", text) and key == "cuts":
+            raise InvalidProblem(
+                f"{text} is ambiguous. Write {text.replace(',', '.')} or {text.replace(',', ' ')}.", key
+            )
+        return [word for word in re.split(r"\s*[,;]\s*", text) if word]
+    return text
+
+
+def _values(pairs: list[str]) -> dict[str, str]:
+    values = {}
+    for pair in (part for text in pairs for part in re.split(r"[,;]\s*(?=[^\W\d]\w*\s*=)", text)):
+        name, equals, value = pair.partition("=")
+        if not equals:
+            raise InvalidProblem(f"write NAME=VALUE, as in t=1/3, not {pair}.", "--at")
+        values[name.strip()] = value
+    return values
+
+
+def paths_of(options: argparse.Namespace) -> list[Path | None]:
+    """Each problem file, or just None if the problem is given by flags alone."""
+    paths: list[Path | None] = []
+    for path in options.files:
+        inside = sorted(path.glob("*.toml")) if path.is_dir() else [path]
+        if not inside:
+            raise InvalidProblem(f"the folder {path} holds no .toml files.")
+        paths += inside
+    if not paths and not any(getattr(options, f"key_{key}") is not None for key in KEYS):
+        raise InvalidProblem(
+            'no problem was given. Name a file, or try: --distribution "Uniform(0,1)" --eta x --cuts 0.4'
+        )
+    return paths or [None]
+
+
+def solve(path: Path | None, options: argparse.Namespace) -> Solution:
+    from exactrisk.problem import Problem, load
+
+    keys = {key: _flag_value(key, words) for key in KEYS if (words := getattr(options, f"key_{key}")) is not None}
+    problem = load(path, **keys) if path else Problem(**keys)
+    problem = problem.at(_values(options.at)) if options.at else problem
+    return problem.solve() if options.time_limit is None else problem.solve(options.time_limit)
+
+
+class Done(NamedTuple):
+    """What came of one problem: a result, or an error's message and exit status."""
+
+    path: Path | None
+    result: Any = None
+    message: str = ""
+    status: int = 0
+
+
+def _attempt(
+    work: Callable[[Solution, argparse.Namespace], Any], options: argparse.Namespace, path: Path | None
+) -> Done:
+    try:
+        return Done(path, work(solve(path, options), options))
+    except ExactRiskError as error:
+        return Done(path, None, str(error), error.status)
+
+
+def each(work: Callable[[Solution, argparse.Namespace], Any], options: argparse.Namespace) -> Iterator[Done]:
+    """`work` on the solution of every problem, in order. A problem's error is reported, and the rest go on."""
+    for done in map(partial(_attempt, work, options), paths_of(options)):
+        if done.status:
+            report(f"{done.path}: {done.message}" if done.path and str(done.path) not in done.message else done.message)
+        yield done
+
+
+def report(message: str) -> None:
+    print("exactrisk:", re.sub("[\x00-\x08\x0b-\x1f\x7f-\x9f]", " ", message), file=sys.stderr)
+
+
+def worst(statuses: list[int]) -> int:
+    """Invalid input outranks a failed claim, which outranks an undecided problem."""
+    return next((status for status in (2, 1, 3) if status in statuses), 0)

@@ -1,0 +1,229 @@
+"""Definite integrals: one antiderivative for a smooth piece, evaluated often, and each value certified."""
+
+from collections.abc import Callable
+
+import sympy
+from flint import arb, fmpq, fmpq_poly
+from sympy import Expr, Mul, S, Symbol, cos, erf, exp, pi, sin, sqrt
+
+from exactrisk.errors import Undecided
+from exactrisk.exact import antiderivatives
+from exactrisk.exact.algebra import (
+    coefficients,
+    combination,
+    expanded,
+    is_polynomial,
+    linear,
+    rational_polynomial,
+    symbols_of,
+    terms,
+)
+from exactrisk.exact.balls import ball, precision
+from exactrisk.exact.evaluation import Undefined, polynomial_at, radical, substitute, value_at
+from exactrisk.exact.fields import cancelled
+from exactrisk.exact.named import named_integral
+from exactrisk.exact.numbers import ZERO, Number, expression, is_infinite, minus, number, times, total
+from exactrisk.exact.pieces import is_kinked, period, shifted, smooth_pieces
+from exactrisk.exact.quadrature import Quadrature
+from exactrisk.exact.signs import between, compare, efforts, is_symbolic, sign
+from exactrisk.exact.tails import Divergent, limit
+
+CHECK_BITS = 60
+"""The precision of the enclosure with which each closed form is compared."""
+
+Integrator = Callable[[Number, Number], Number]
+"""The integral of one function between two points of one smooth piece."""
+
+
+def confirms(value: Number, enclose: Callable[[int, arb], arb]) -> bool:
+    """Whether a narrow, independent enclosure holds the value. Raises `Undecided` if none can be had."""
+    for bits in efforts(expression(value), 128)[:3]:
+        candidate = ball(value, bits)
+        if candidate.rel_accuracy_bits() > CHECK_BITS + 10:
+            break
+    if not candidate.is_finite():
+        return False
+    with precision(128):
+        scale = candidate.abs_lower() if candidate.abs_lower() > 0 else arb(1)
+        for bits in (CHECK_BITS, 3 * CHECK_BITS):
+            enclosure = enclose(bits, scale)
+            if enclosure.rad() < scale / 2 ** (CHECK_BITS - 15):
+                return enclosure.overlaps(candidate)
+            if not enclosure.overlaps(candidate):
+                return False
+    raise Undecided("an integral or sum could not be enclosed narrowly enough to certify its closed form.")
+
+
+def _polynomial_integrator(polynomial: fmpq_poly) -> Integrator:
+    primitive = polynomial.integral()
+
+    def over(a: Number, b: Number) -> Number:
+        if type(a) is fmpq and type(b) is fmpq:
+            return primitive(b) - primitive(a)
+        if primitive.is_zero():
+            return ZERO
+        if is_infinite(a) or is_infinite(b):
+            raise Divergent("it diverges: the total is infinite.")
+        return minus(polynomial_at(primitive, b), polynomial_at(primitive, a))
+
+    return over
+
+
+class _Smooth:
+    """The integrals of a general formula within one smooth piece."""
+
+    def __init__(self, formula: Expr, x: Symbol, lo: Number, hi: Number) -> None:
+        self.formula, self.x, self.lo, self.hi = formula, x, lo, hi
+        self.primitive, self.rest = antiderivatives.antiderivative(formula, antiderivatives.Place(x, between(lo, hi)))
+        self.is_algebra = is_polynomial(formula, x) or bool(symbols_of(formula) - {x})
+        solved = expanded(formula - self.rest) if self.rest != 0 else formula
+        self._check = Quadrature(solved, x)
+        self._values: dict[tuple[Expr, int], Number] = {}
+
+    def _at(self, point: Number, side: int) -> Number:
+        at_end = point is (self.lo if side > 0 else self.hi) or compare(point, self.lo if side > 0 else self.hi) == 0
+        plain = not (at_end or self.primitive.has(sympy.floor))
+        key = expression(point), 0 if plain else side
+        if key not in self._values:
+            if plain:
+                self._values[key] = value_at(self.primitive, {self.x: point}, careful=False)
+            else:
+                self._values[key] = limit(self.primitive, self.x, point, side)
+        return self._values[key]
+
+    def _closed_part(self, a: Number, b: Number) -> Number | None:
+        try:
+            ends = self._at(a, 1), self._at(b, -1)
+        except (Undefined, Undecided):
+            if self.is_algebra or is_symbolic(a) or is_symbolic(b):
+                raise
+            return None
+        if any(map(is_infinite, ends)):
+            if self.rest == 0 and self.is_algebra:
+                raise Divergent("it diverges: the total is infinite.")
+            return None
+        value = minus(ends[1], ends[0])
+        if self.is_algebra or self.primitive == 0 or is_symbolic(a) or is_symbolic(b):
+            return value
+        return value if confirms(value, lambda bits, scale: self._check.over(a, b, bits, scale)) else None
+
+    def __call__(self, a: Number, b: Number) -> Number:
+        value = self._closed_part(a, b)
+        if value is None:
+            value = named_integral(self.formula, self.x, a, b)
+            if not symbols_of(value):
+                ball(value)  # raises if it diverges
+            return value
+        return value if self.rest == 0 else total([value, _without_antiderivative(self.rest, self.x, a, b)])
+
+
+def _gaussian_integral(kernel: Expr, x: Symbol, a: Number, b: Number) -> Number | None:
+    """A Gaussian times erf, a sine or a cosine, over the whole line or from its centre on."""
+    bells, others = sympy.sift(Mul.make_args(kernel), lambda f: isinstance(f, exp), binary=True)
+    if len(bells) != 1 or len(others) != 1 or not isinstance(other := others[0], erf | sin | cos):
+        return None
+    found, line = coefficients(bells[0].args[0], x), linear(other.args[0], x)
+    if found is None or len(found) != 3 or line is None or sign(found[2]) >= 0:
+        return None
+    # With z = root (x - centre) it is height exp(-z^2) f(p z + q).
+    root, centre = radical(-found[2], S.Half), cancelled(-found[1] / (2 * found[2]))
+    height = exp(expanded(found[1] * centre / 2)) / root
+    p, q = line[0] / root, expanded(line[0] * centre + line[1])
+    if is_infinite(a) and is_infinite(b):
+        mean = erf(q / sqrt(1 + p**2)) if isinstance(other, erf) else exp(-(p**2) / 4) * other.func(q)
+        return value_at(height * sqrt(pi) * mean, {})
+    inner, side = (a, 1) if is_infinite(b) else (b, -1)
+    if isinstance(other, erf) and (is_infinite(a) or is_infinite(b)) and not sign(q) and not compare(inner, centre):
+        return value_at(side * height * sympy.atan(p) / sqrt(pi), {})
+    return None
+
+
+def _without_antiderivative(formula: Expr, x: Symbol, a: Number, b: Number) -> Number:
+    parts, left = [], {}
+    for kernel, c in terms(formula, x).items():
+        value = _gaussian_integral(kernel, x, a, b)
+        if value is not None and not (is_symbolic(value) or symbols_of(kernel) != {x}):
+            check = Quadrature(kernel, x)
+            value = value if confirms(value, lambda bits, scale, q=check: q.over(a, b, bits, scale)) else None  # type: ignore[misc]
+        if value is None:
+            left[kernel] = c
+        else:
+            parts.append(times(c, value))
+    if not left:
+        return total(parts)
+    rest = combination(left)
+    if is_infinite(a) == is_infinite(b) and (folded := _by_symmetry(rest, x, a, b)) is not None:
+        return total([*parts, folded])
+    # A common constant stands outside, so that the same integral is spelled the same wherever it arises.
+    constant = next(iter(left.values())).as_coeff_Mul(rational=True)[0] if len(left) == 1 else S.One
+    return total([*parts, constant * named_integral(expanded(rest / constant), x, a, b)])
+
+
+def reflected(formula: Expr, x: Symbol, centre: Expr) -> Expr:
+    mirror = substitute(formula, {x: 2 * centre - x}, frozenset([x]), careful=False)
+    return mirror.replace(lambda part: part.is_Add and part.is_polynomial(x), expanded)
+
+
+def _by_symmetry(formula: Expr, x: Symbol, a: Number, b: Number) -> Number | None:
+    """The even part about the middle may have an antiderivative where the whole has none."""
+    if symbols_of(formula) != {x} or is_symbolic(a) or is_symbolic(b):
+        return None
+    centre = S.Zero if is_infinite(a) else (expression(a) + expression(b)) / 2
+    even = cancelled(formula + reflected(formula, x, centre))
+    if sympy.count_ops(even) >= sympy.count_ops(formula):
+        return None
+    half = _Smooth(even, x, number(centre), b)
+    value = half._closed_part(number(centre), b) if half.rest == 0 else None
+    if value is not None and confirms(value, lambda bits, scale: Quadrature(formula, x).over(a, b, bits, scale)):
+        return value
+    return None
+
+
+def _endless(formula: Expr, x: Symbol, a: Number, b: Number) -> Number:
+    """Infinitely many kinks: a geometric series if a period only scales the formula, else a named integral."""
+    whole = named_integral(formula, x, a, b)
+    decays = {part for part in formula.atoms(exp) if x in symbols_of(part)}
+    length = period(formula, x)
+    if length is None or is_infinite(a) == is_infinite(b) or symbols_of(whole):
+        return whole
+    side, start = (1, expression(a)) if is_infinite(b) else (-1, expression(b))
+    parts = []
+    for kernel, c in terms(formula, x).items():
+        decay = Mul(*[factor for factor in Mul.make_args(kernel) if factor in decays])
+        line = linear(decay.args[0], x) if isinstance(decay, exp) else None
+        if (
+            line is None
+            or side * sign(line[0]) >= 0
+            or shifted(kernel / decay, x, length) != shifted(kernel / decay, x, S.Zero)
+        ):
+            return whole
+        first = integrate(kernel, x, *(number(start), number(start + side * length))[::side])
+        parts.append(times(c / (1 - exp(side * line[0] * length)), first))
+    value = total(parts)
+    return value if confirms(value, lambda bits, _: ball(whole, bits)) else whole
+
+
+def integrator(formula: Expr | fmpq_poly, x: Symbol, lo: Number, hi: Number) -> Integrator:
+    """Integrals within one of the `smooth_pieces` of a formula."""
+    polynomial = formula if isinstance(formula, fmpq_poly) else rational_polynomial(formula, x)
+    if polynomial is not None:
+        return _polynomial_integrator(polynomial)
+    if not is_kinked(formula, x):
+        return _Smooth(formula, x, lo, hi)
+    return lambda a, b: (_endless if is_infinite(a) or is_infinite(b) else integrate)(formula, x, a, b)
+
+
+def integrate(formula: Expr, x: Symbol, lo: Number, hi: Number) -> Number:
+    """The integral of any formula, kinks and all; a named integral where no closed form is found.
+
+    >>> from sympy import Symbol, Min, S, pi, sin
+    >>> x = Symbol("x", real=True)
+    >>> eta = (1 + sin(4 * pi * x)) / 2
+    >>> integrate(Min(eta, 1 - eta), x, S(0), S(1))
+    1/2 - 1/pi
+    """
+    lo, hi = number(lo), number(hi)
+    if (side := compare(hi, lo)) == 0:
+        return ZERO
+    pieces = smooth_pieces(substitute(formula, {}, frozenset([x])), x, *(lo, hi)[::side])
+    return times(number(side), total(integrator(f, x, a, b)(a, b) for a, b, f in pieces))

@@ -1,0 +1,67 @@
+"""Proving that a function is never negative, or finding a point where it is."""
+
+import sympy
+from sympy import Expr, S, Symbol, cos, sin
+
+from exactrisk.errors import Undecided
+from exactrisk.exact.algebra import linear, parts_in, symbols_of
+from exactrisk.exact.charts import Endless
+from exactrisk.exact.fields import factors
+from exactrisk.exact.numbers import Number, expression, is_infinite, number
+from exactrisk.exact.pieces import is_kinked, period, shifted, smooth_pieces
+from exactrisk.exact.signs import between, sign
+from exactrisk.exact.zeros import sign_chart
+
+
+def negative_point(h: Expr, x: Symbol, lo: Number, hi: Number) -> Number | None:
+    """A point strictly between lo and hi at which h is negative, or None if it is proved that there is none."""
+    for a, b, formula in smooth_pieces(h, x, lo, hi):
+        try:
+            if is_kinked(formula, x):
+                raise Endless(formula)
+            stretches = sign_chart(formula, x, a, b).stretches(a, b)
+        except Endless:
+            found = _negative_far_out(formula, x, a, b)
+        else:
+            found = next((between(left, right) for left, right, side in stretches if side < 0), None)
+        if found is not None:
+            return found
+    return None
+
+
+def _negative_far_out(h: Expr, x: Symbol, lo: Number, hi: Number) -> Number | None:
+    centre = expression(between(lo, hi))
+    if (length := period(h, x)) is not None and shifted(h, x, length) == shifted(h, x, S.Zero):
+        return negative_point(h, x, *((centre, centre + length) if is_infinite(hi) else (centre - length, centre)))
+    if _never_negative(h, x, lo, hi):
+        return None
+    for reach in (16, 256):
+        window = [number(centre + side * reach) if is_infinite(end) else end for end, side in ((lo, -1), (hi, 1))]
+        if (found := negative_point(h, x, *window)) is not None:
+            return found
+    raise Undecided(f"{h} could not be proved never to be negative.")
+
+
+def _never_negative(h: Expr, x: Symbol, lo: Number, hi: Number) -> bool:
+    """By its factors; or because it is linear in a wave, and not negative at either extreme of that wave."""
+    waves = [p for p in parts_in(h, x) if isinstance(p, sin | cos | sympy.Abs) and p.has(sin, cos)]
+    if not waves:
+        return negative_point(h, x, lo, hi) is None
+    constant, found = factors(h)
+    if len(found) > 1 or found[0][1] != 1:
+        odd = [factor for factor, multiplicity in found if multiplicity % 2]
+        sides = [next((s for s in (1, -1) if _never_negative(s * f, x, lo, hi)), 0) for f in odd]
+        return sympy.prod(sides) * sign(constant) > 0
+    u, wave = sympy.Dummy(real=True), waves[-1]
+    if isinstance(wave, sympy.Abs) and not isinstance(wave.args[0], sin | cos):
+        return False
+    general, squared = h.xreplace({wave: u}), h.xreplace({wave**2: u})
+    if not squared.has(wave):
+        general, extremes = squared, (S.Zero, S.One)
+    else:
+        extremes = (S.Zero if isinstance(wave, sympy.Abs) else S.NegativeOne, S.One)
+    if x not in symbols_of(general):
+        return negative_point(general, u, *map(number, extremes)) is None
+    return linear(general, u) is not None and all(
+        _never_negative(general.xreplace({u: e}), x, lo, hi) for e in extremes
+    )

@@ -1,0 +1,25 @@
+"""The one vocabulary: the keys of a problem file, the keywords of `Problem` and the flags of the command."""
+
+KEYS = {
+    "title": "a title",
+    "features": "the names of the features (default: x)",
+    "distribution": 'a named law or a mixture, such as "Uniform(0, 1)"; or a table of independent features',
+    "density": "a density, as a formula or a table of region to formula",
+    "support": "the region on which the density or the pmf formula holds",
+    "normalize": "an unknown constant in the law, to be solved for",
+    "pmf": "a table of point to probability, or a formula",
+    "table": "a CSV file of atoms or of labelled rows",
+    "eta": "P(Y = 1 | X = x), as a formula or a table of point or region to formula",
+    "classes": "in place of the law and eta: a table of classes, each with a prior and a law",
+    "counts": "in place of the law and eta: a table of point to class counts",
+    "cuts": "the cuts of a partition, or a table of them by feature",
+    "cells": "the cells of a partition, as regions",
+    "tree": "a partition as nested {split, yes, no}",
+    "labels": "fixed labels for the cells, in place of the majority",
+    "classifier": "the region where a classifier predicts 1, or a table of label to region",
+    "search": "find the partition: {cuts = m} or {depth = d, grid = n}",
+    "costs": 'a table of false_positive, false_negative, reject or "a as b"',
+    "parameters": 'conditions that declare symbols, such as "0 < t < 1"',
+    "ask": "further quantities, such as gini or knn(3)",
+    "claims": "a table of quantity to typed answer, for check",
+}

@@ -1,0 +1,57 @@
+"""Stating a problem, in Python or in a file."""
+
+from __future__ import annotations
+
+import copy
+from collections.abc import Mapping
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from exactrisk.errors import InvalidProblem
+from exactrisk.exact.timelimit import DEFAULT_SECONDS
+from exactrisk.presenting import Posed
+from exactrisk.reading.files import read_problem_file
+from exactrisk.reading.statement import callers_symbols, read_statement, read_values
+from exactrisk.risk.outcome import Outcome
+from exactrisk.solution import Solution
+
+
+class Problem(Posed):
+    """A joint law of X and Y, with perhaps a partition. The keywords are the keys of a problem file.
+
+    >>> from sympy.abc import x
+    >>> from exactrisk import Uniform
+    >>> solution = Problem(distribution=Uniform(0, 1), eta=x, cuts=[0.4]).solve()
+    >>> solution.risk, solution.bayes_risk, solution.excess
+    (13/50, 1/4, 1/100)
+    """
+
+    def __init__(self, _path: Path | None = None, /, **keys: Any) -> None:
+        if not isinstance(_path, Path | None):
+            raise InvalidProblem('Problem takes keywords, as in Problem(eta="x", ...). To read a file, use load.')
+        self.keys = {key: value for key, value in keys.items() if value is not None}
+        self.symbols = callers_symbols(self.keys)
+        self.statement = read_statement(self.keys, self.symbols, _path)
+
+    def solve(self, time_limit: float = DEFAULT_SECONDS) -> Solution:
+        """Prove the problem valid and solve it.
+
+        `time_limit` is how many seconds each call into sympy's general solvers may take. Past it, the value is given
+        as a certified integral or sum.
+        """
+        return Solution(self, Outcome(self.statement, time_limit))
+
+    def at(self, values: Mapping[Any, Any] | None = None, /, **named: Any) -> Problem:
+        """The problem with values for some or all of its parameters."""
+        problem = copy.copy(self)
+        problem.statement = self.statement.at(read_values({**(values or {}), **named}, self.statement))
+        return problem
+
+    def __repr__(self) -> str:
+        return f"Problem({', '.join(f'{key}={value!r:.200}' for key, value in self.keys.items())})"
+
+
+def load(path: str | PathLike[str], /, **keys: Any) -> Problem:
+    """The problem in a TOML file. Keywords add to its keys or replace them; None removes one."""
+    return Problem(Path(path), **{**read_problem_file(path), **keys})

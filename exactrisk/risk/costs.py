@@ -1,0 +1,65 @@
+"""Classes, decisions and what each mistake costs."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from exactrisk.errors import InvalidProblem, suggest
+from exactrisk.exact.numbers import ONE, ZERO, Number, dot
+from exactrisk.exact.signs import compare
+
+REJECT = "reject"
+
+
+@dataclass(frozen=True)
+class Costs:
+    """`matrix[d][k]` is the cost of decision d when the class is k. A row past the classes is that of rejecting."""
+
+    classes: tuple[str, ...]
+    matrix: tuple[tuple[Number, ...], ...]
+
+    @classmethod
+    def zero_one(cls, classes: tuple[str, ...]) -> Costs:
+        count = range(len(classes))
+        return cls(classes, tuple(tuple(ZERO if d == k else ONE for k in count) for d in count))
+
+    @cached_property
+    def is_zero_one(self) -> bool:
+        return self.matrix == Costs.zero_one(self.classes).matrix
+
+    @property
+    def decisions(self) -> tuple[str, ...]:
+        return (*self.classes, REJECT)[: len(self.matrix)]
+
+    @cached_property
+    def preference(self) -> tuple[int, ...]:
+        """The decisions, each winning a tie against those before it."""
+        return (*range(len(self.classes), len(self.matrix)), *range(len(self.classes)))
+
+    @property
+    def positive(self) -> int | None:
+        """The index of class 1: the class of that name, or else the second of two."""
+        return self.classes.index("1") if "1" in self.classes else 1 if len(self.classes) == 2 else None
+
+    def decision(self, name: str) -> int:
+        if name not in self.decisions:
+            raise InvalidProblem(f"{name} is not a label. {suggest(name, self.decisions)}")
+        return self.decisions.index(name)
+
+    def of(self, decision: int, masses: Sequence[Number]) -> Number:
+        """The risk of one decision over a region with these masses."""
+        if len(masses) == 2 and self.is_zero_one:
+            return masses[1 - decision]
+        return dot(self.matrix[decision], masses)
+
+    def cheapest(self, masses: Sequence[Number]) -> tuple[int, Number, bool]:
+        """The majority label of a region, its risk there, and whether another label ties with it."""
+        best, *others = self.preference
+        least, tie = self.of(best, masses), False
+        for decision in others:
+            risk = self.of(decision, masses)
+            if (side := compare(risk, least)) <= 0:
+                best, least, tie = decision, risk, side == 0
+        return best, least, tie

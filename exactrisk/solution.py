@@ -1,0 +1,166 @@
+"""What `Problem.solve` returns: every result as a plain sympy object."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, Generic, TypeVar, overload
+
+from sympy import Basic, Expr, Symbol
+
+from exactrisk.presenting import Presentable
+from exactrisk.regions.conditions import Condition, rewrite
+from exactrisk.regions.symbolic import as_relation, as_set, renamed
+from exactrisk.risk.outcome import Outcome
+
+if TYPE_CHECKING:
+    from exactrisk.problem import Problem
+
+Value = TypeVar("Value")
+Label = int | str
+
+
+def _label(name: str | None) -> Label | None:
+    return int(name) if name and name.lstrip("-").isdecimal() and str(int(name)) == name else name
+
+
+class _Result(Generic[Value]):
+    """An attribute that reads the result of its own name."""
+
+    def __init__(self, doc: str, convert: Callable[[Any], Any] = lambda value: value) -> None:
+        self.__doc__, self._convert = doc, convert
+
+    def __set_name__(self, _: type, name: str) -> None:
+        self._name = name
+
+    @overload
+    def __get__(self, holder: None, _: type) -> _Result[Value]: ...
+    @overload
+    def __get__(self, holder: Cell | Solution, _: type) -> Value: ...
+    def __get__(self, holder: Any, _: type) -> Any:
+        return self if holder is None else self._convert(holder._read(self._name))
+
+
+def _by_label(table: Mapping[str, Any] | None) -> dict[Label | None, Any] | None:
+    return None if table is None else {_label(name): value for name, value in table.items()}
+
+
+class Cell:
+    """One cell of the partition. Where its probability is zero, the values that divide by it are None."""
+
+    region = _Result[Any]("The cell, as a sympy set (one feature) or condition (several).")
+    p = _Result[Expr]("P(X in A_j).")
+    q = _Result[Expr | None]("P(Y = 1 | X in A_j).")
+    posteriors = _Result[dict[Label, Expr | None]]("P(Y = k | X in A_j) for every class k.", _by_label)
+    label = _Result[Label | None]("The fixed label if it has one, else the majority's.", _label)
+    tie = _Result[bool | None]("Whether two labels are equally good.")
+    mixed = _Result[bool | None]("Whether it holds two strict Bayes labels.")
+    conditional_risk = _Result[Expr | None]("The risk of its label, given X in A_j.")
+    risk = _Result[Expr]("Its share of the risk.")
+    excess = _Result[Expr | None]("Its share of the excess risk.")
+    mean_signal = _Result[Expr | None]("E[|2 eta(X) - 1| | X in A_j].")
+
+    def __init__(self, solution: Solution, index: int) -> None:
+        self._solution, self._index = solution, index
+
+    @property
+    def name(self) -> str | None:
+        return self._solution.outcome.analysis.cells[self._index].name
+
+    def _read(self, name: str) -> Any:
+        return self._solution._read(f"{name}{self._index + 1}")
+
+    def __repr__(self) -> str:
+        return f"Cell(region={self.region}, p={self.p}, q={self.q}, label={self.label!r})"
+
+
+class Solution(Presentable):
+    """The results of a problem. Those of a partition are None if it has none.
+
+    With parameters a number is a formula, perhaps a `Piecewise`. Anything else that changes from one regime to
+    another is None, and is found in `cases`.
+    """
+
+    bayes_risk = _Result[Expr | None]("R*, the least risk of any classifier.")
+    bayes_rule = _Result[dict[Label, Any] | None]("The region in which the Bayes rule gives each label.", _by_label)
+    boundary = _Result[list[Expr] | None]("The points of one continuous feature at which the Bayes label changes.")
+    risk = _Result[Expr | None]("The risk of the partition with its fixed labels, or else with the majority's.")
+    majority_risk = _Result[Expr | None]("The risk of the partition with the majority label in every cell.")
+    excess = _Result[Expr | None]("The risk less the Bayes risk.")
+    excess_by_disagreement = _Result[Expr | None]("The excess as the integral of |2 eta - 1| over the disagreement.")
+    excess_by_cells = _Result[Expr | None]("The excess by the cellwise identity.")
+    disagreement = _Result[Any]("Where the partition's rule and the Bayes rule differ.")
+
+    def __init__(self, problem: Problem, outcome: Outcome, condition: Condition | None = None) -> None:
+        self.problem, self.outcome, self._condition = problem, outcome, condition
+
+    @cached_property
+    def _symbols(self) -> dict[Symbol, Symbol]:
+        statement, own = self.problem.statement, self.problem.symbols
+        return {s: own.get(s.name, Symbol(s.name)) for s in (*statement.space.features, *statement.parameters)}
+
+    def _public(self, value: Any) -> Any:
+        """A plain value in the caller's own symbols."""
+        if isinstance(value, Basic):
+            return renamed(value, self._symbols)
+        if isinstance(value, Condition):
+            features = self.outcome.statement.space.features
+            value = rewrite(value, self._public)
+            return as_set(value, self._symbols[features[0]]) if len(features) == 1 else as_relation(value)
+        if isinstance(value, list):
+            return list(map(self._public, value))
+        if isinstance(value, dict):
+            return {key: self._public(part) for key, part in value.items()}
+        return value
+
+    def _read(self, name: str) -> Any:
+        return self._public(self.outcome[name])
+
+    @cached_property
+    def cells(self) -> Sequence[Cell]:
+        return [Cell(self, index) for index in range(len(self.outcome.analysis.cells))]
+
+    @property
+    def bayes_unavailable(self) -> str | None:
+        """Why the Bayes risk, and all that needs it, is None."""
+        return self.outcome.analysis.bayes_unavailable
+
+    @property
+    def asked(self) -> dict[str, Any]:
+        """The quantities of `ask`, keyed as typed."""
+        return self._public(self.outcome.asked)
+
+    @property
+    def constants(self) -> dict[str, Expr]:
+        """The value of each constant that `normalize` solved for."""
+        return self._public(self.outcome.constants)
+
+    @cached_property
+    def cases(self) -> list[Solution]:
+        """With parameters, one solution for each regime. Each has its `condition`."""
+        return [Solution(self.problem, outcome, condition) for condition, outcome in self.outcome.cases]
+
+    @property
+    def condition(self) -> Any:
+        """The condition on the parameters under which one of `cases` holds."""
+        return None if self._condition is None else as_relation(rewrite(self._condition, self._public))
+
+    def at(self, values: Mapping[Any, Any] | None = None, /, **named: Any) -> Solution:
+        """The solution with values for some or all of the parameters."""
+        return self.problem.at(values, **named).solve(time_limit=self.outcome.seconds)
+
+    def check(self, claims: Mapping[str, Any] | None = None, /, **named: Any) -> Any:
+        """Judge typed answers; with none given, the problem's own `claims`."""
+        from exactrisk.checking import check
+
+        return check(self.outcome, {**(claims or {}), **named} or self.outcome.statement.claims)
+
+    def to_dict(self, digits: int = 15) -> dict[str, Any]:
+        """The results as the JSON output has them."""
+        from exactrisk.writing.json import solution_json
+
+        return solution_json(self.outcome, digits)
+
+    def __repr__(self) -> str:
+        shown = ("bayes_risk", "risk", "excess") if self.cells else ("bayes_risk",)
+        return f"Solution({', '.join(f'{name}={getattr(self, name)}' for name in shown)})"

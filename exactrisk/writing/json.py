@@ -1,0 +1,74 @@
+"""Results as JSON, under the names that a solution's attributes have."""
+
+import json
+from typing import Any
+
+from sympy import Expr, Symbol, sstr
+
+from exactrisk.exact.algebra import symbols_of
+from exactrisk.exact.digits import decimal
+from exactrisk.exact.named import is_closed
+from exactrisk.regions.conditions import Condition
+from exactrisk.regions.symbolic import as_relation
+from exactrisk.risk.outcome import Outcome
+from exactrisk.risk.results import OF_BAYES, OF_CELL, OF_PARTITION
+from exactrisk.writing.notation import latex, plain
+
+
+def source_text(value: Any) -> str:
+    """Text that `sympy.sympify` reads. Terms keep their stored order, as sorting them would evaluate them."""
+    return sstr(value, order="none") if value.args else str(value)
+
+
+def condition_json(condition: Condition, features: tuple[Symbol, ...] = ()) -> dict[str, str]:
+    return {"text": plain(condition, features=features), "latex": latex(condition, features=features)}
+
+
+def value_json(value: Any, outcome: Outcome, digits: int) -> Any:
+    """Any plain result: a number, a region, or lists and tables of those."""
+    if isinstance(value, Expr):
+        return {
+            "exact": source_text(value),
+            "latex": latex(value),
+            "decimal": None if symbols_of(value) else decimal(value, digits),
+            "closed_form": is_closed(value),
+            "certificate": outcome.certificate(value),
+        }
+    if isinstance(value, Condition):
+        return condition_json(value, outcome.statement.space.features)
+    if isinstance(value, list):
+        return [value_json(part, outcome, digits) for part in value]
+    if isinstance(value, dict):
+        return {key: value_json(part, outcome, digits) for key, part in value.items()}
+    return value
+
+
+def _results(outcome: Outcome, digits: int) -> dict[str, Any]:
+    analysis = outcome.analysis
+    names = [*OF_BAYES, *(OF_PARTITION if analysis.partition is not None else ())]
+    found = {name: outcome[name] for name in names}
+    if found["bayes_rule"] is not None:
+        found["bayes_rule"] = [{"label": label, "region": region} for label, region in found["bayes_rule"].items()]
+    if analysis.bayes_unavailable:
+        found["bayes_unavailable"] = analysis.bayes_unavailable
+    if analysis.partition is not None:
+        found["cells"] = [
+            {"name": cell.name, **{field: outcome[f"{field}{cell.index + 1}"] for field in OF_CELL}}
+            for cell in analysis.cells
+        ]
+    found |= {name: table for name, table in (("constants", outcome.constants), ("asked", outcome.asked)) if table}
+    return value_json(found, outcome, digits)
+
+
+def solution_json(outcome: Outcome, digits: int) -> dict[str, Any]:
+    found = {"title": outcome.statement.title, **_results(outcome, digits)}
+    if outcome.cases:
+        found["cases"] = [
+            {"condition": {"exact": source_text(as_relation(where)), **condition_json(where)}, **_results(case, digits)}
+            for where, case in outcome.cases
+        ]
+    return found
+
+
+def dumps(data: Any) -> str:
+    return json.dumps(data, indent=2, ensure_ascii=False) + "\n"
