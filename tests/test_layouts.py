@@ -21,7 +21,7 @@ from exactrisk.regions.conditions import Among, Compare, Otherwise
 from exactrisk.writing import files, pdf
 from exactrisk.writing.escaping import latex_text
 from exactrisk.writing.formats import picture, render, save
-from exactrisk.writing.latex import macros
+from exactrisk.writing.macros import definitions
 
 NAMES = ["50% off", "low_risk", "a & b", "<b>", r"\input{x}", "café", "$x^$ #1", "[a]--|b", "*x* `y`", "}{~"]
 LONG = sp.Add(*(sp.erf(sp.sqrt(2) * R(k, 7)) / (k + 1) for k in range(1, 14)))
@@ -80,8 +80,8 @@ def test_the_margin_test_can_fail():
 
 def test_macros_give_values_and_refuse_unknown_keys():
     need_tex()
-    definitions = macros([("one/bayes_risk", r"\frac14", "0.25"), ("knn(3)", "t", None)])
-    page = "\\documentclass{article}\n" + definitions + "\\begin{document}%s\\end{document}"
+    macros = definitions([("one/bayes_risk", r"\frac14", "0.25"), ("knn(3)", "t", None)])
+    page = "\\documentclass{article}\n" + macros + "\\begin{document}%s\\end{document}"
     head, tail = page.split("%s")
     assert (
         overruns(head + r"\exactrisk{one/bayes_risk} $\exactriskdecimal{one/bayes_risk} \exactrisk{knn(3)}$" + tail)
@@ -142,7 +142,7 @@ def test_markdown_names_stay_text():
 def test_the_terminal_gets_short_lines_and_no_control_characters():
     text = render([Document("a\x1b[2Jb", (display(chain(tex("R^*"), LONG, LONG + 1)),))], "text")
     assert "\x1b" not in text
-    assert 3 < len(text.splitlines()) and max(map(len, text.splitlines())) <= 100
+    assert len(text.splitlines()) > 3 and max(map(len, text.splitlines())) <= 100
 
 
 @pytest.mark.parametrize("extension", ["tex", "md", "html", "svg", "png", "pdf"])

@@ -13,7 +13,14 @@ from typing import Literal, TypeAlias
 import sympy
 from sympy import Expr, Symbol
 
-from exactrisk.regions.conditions import Condition
+from exactrisk.regions.conditions import Condition, Operator
+
+
+class Held(Expr):
+    """A long number kept whole inside other expressions, so that it can be given a short name."""
+
+    is_commutative = True
+    is_number = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,6 +54,21 @@ class Holds:
     """A condition written as a statement, `0 ≤ x < 1`, where a bare condition would be written as a set."""
 
     condition: Condition
+
+
+@dataclass(frozen=True, slots=True)
+class Where:
+    """The set on which a condition holds: `[0, 1)` where it is such, and else (or with `braces`) `{x < y}`."""
+
+    condition: Condition
+    braces: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Inequality:
+    left: Math
+    operator: Operator
+    right: Math
 
 
 @dataclass(frozen=True, slots=True)
@@ -110,6 +132,8 @@ Math: TypeAlias = (
     | Name
     | Digits
     | Holds
+    | Where
+    | Inequality
     | Plus
     | Minus
     | Times
@@ -140,6 +164,11 @@ def times(*factors: Math) -> Math:
     return Times(kept) if len(kept) > 1 else kept[0] if kept else 1
 
 
+def signed(terms: list[tuple[int, Math]]) -> Math:
+    """The sum of terms with the given signs, those that are added first."""
+    return plus(*(term for side, term in terms if side > 0), *(Minus(term) for side, term in terms if side < 0))
+
+
 def bars(inside: Math) -> Math:
     return Apply("abs", (inside,))
 
@@ -154,7 +183,7 @@ class _Symbolic(Exception):
 
 
 def meaning(math: Math) -> Expr | None:
-    """What `math` says, as a sympy expression with its integrals and sums left undone. None for mere notation."""
+    """What `math` says, as a sympy expression with integrals, sums and limits left undone. None for mere notation."""
     try:
         return _meaning(math)
     except _Symbolic:
@@ -164,7 +193,9 @@ def meaning(math: Math) -> Expr | None:
 def _meaning(math: Math) -> Expr:
     match math:
         case Expr():
-            return math
+            return math.xreplace({held: held.args[0] for held in math.atoms(Held)})
+        case Digits(text):
+            return sympy.Rational(text)
         case int():
             return sympy.Integer(math)
         case Formula(value=Expr() as value):
@@ -185,8 +216,10 @@ def _meaning(math: Math) -> Expr:
             known = {"abs": sympy.Abs, "min": sympy.Min, "max": sympy.Max, "sqrt": sympy.sqrt, "ln": sympy.log}
             return known.get(function, sympy.exp)(*map(_meaning, arguments), evaluate=False)
         case Ranging("bracket", body, variable, lower, upper):
-            primitive = _meaning(body)
-            return primitive.xreplace({variable: upper}) - primitive.xreplace({variable: lower})
+            ends = ((upper, "-"), (lower, "+"))
+            last, first = (sympy.Limit(_meaning(body), variable, _meaning(end), side) for end, side in ends)
+            return last - first
         case Ranging(kind, body, variable, lower, upper):
-            return (sympy.Integral if kind == "integral" else sympy.Sum)(_meaning(body), (variable, lower, upper))
+            limits = variable, _meaning(lower), _meaning(upper)
+            return (sympy.Integral if kind == "integral" else sympy.Sum)(_meaning(body), limits)
     raise _Symbolic

@@ -8,6 +8,7 @@ import sympy
 from flint import fmpz
 from sympy import Add, Expr, Mul, Pow, Rational, S
 
+from exactrisk.derivation.formulas import Held
 from exactrisk.writing.normal import Phi, error_function, through_phi
 from exactrisk.writing.spelling import Binding, Piece, Plain
 
@@ -66,6 +67,8 @@ class Algebra:
     def write(self, expr: Expr) -> Piece:
         if expr in self.names:
             return self.names[expr]
+        if isinstance(expr, Held):
+            return self.write(expr.args[0])
         if expr.is_Rational:
             return self._signed(expr.p < 0, self._rational(abs(expr)))
         if any(error_function(factor) for term in Add.make_args(expr) for factor in Mul.make_args(term)):
@@ -103,7 +106,7 @@ class Algebra:
                 negative = all(coefficient.p < 0 for coefficient in coefficients)
                 top = self._sum(tuple(term * (-denominator if negative else denominator) for term in terms))
                 return self._signed(negative, self.fraction(top, Piece(_whole(denominator))))
-            return self.signed_terms([self._product(term) for term in _ordered(terms)])
+            return self.signed_terms([self._product(term) for term in _ordered(terms, self.names)])
 
     def signed_terms(self, terms: list[tuple[bool, Piece]]) -> Piece:
         """The sum of pieces, each added or (True) subtracted."""
@@ -285,13 +288,13 @@ def _suits_decimals(term: Expr) -> bool:
     return coefficient.q == 1 or (not exact and terminating(abs(coefficient)) is not None)
 
 
-def _monomial(term: Expr) -> list[tuple[str, int]] | None:
+def _monomial(term: Expr, names: Mapping[Expr, Piece]) -> list[tuple[str, int]] | None:
     """The letters of a term with their powers, if it is a number times whole powers of letters."""
     powers = []
     for factor in Mul.make_args(term):
         base, exponent = factor.args if factor.is_Pow else (factor, S.One)
-        if base.is_Symbol and exponent.is_Integer and exponent.p > 0:
-            powers.append((base.name, -exponent.p))
+        if (base.is_Symbol or base in names) and exponent.is_Integer and exponent.p > 0:
+            powers.append((base.name if base.is_Symbol else names[base].text, -exponent.p))
         elif not (base.is_Rational or base is S.Pi) or not exponent.is_Rational:
             return None
     return sorted(powers) or None
@@ -303,11 +306,11 @@ def _first_argument(function: Expr) -> float:
     return argument.p / argument.q if argument.is_Rational and abs(argument.p) < 10**100 else 0
 
 
-def _ordered(terms: tuple[Expr, ...]) -> list[Expr]:
+def _ordered(terms: tuple[Expr, ...], names: Mapping[Expr, Piece]) -> list[Expr]:
     """Falling powers, the constant, then the rest; but a sum starts with a positive term if it has one."""
 
     def place(term: Expr) -> tuple[int, float, list[tuple[str, int]]]:
-        if powers := _monomial(term):
+        if powers := _monomial(term, names):
             return 0, sum(power for _, power in powers), powers
         if term.is_Rational:
             return 1, 0, []

@@ -1,7 +1,6 @@
 """Documents in LaTeX, on the packages of a basic TeX Live."""
 
 import re
-from collections.abc import Iterable
 
 from exactrisk.derivation.figures import Figure, Tree
 from exactrisk.derivation.steps import Strong, Table, Words
@@ -143,21 +142,3 @@ def _column_limit(sizes: list[float], line: float) -> float:
             return max(share, 12.0)
         room -= size
     return line
-
-
-def macros(values: Iterable[tuple[str, str, str | None]]) -> str:
-    r"""Definitions of \exactrisk{key} and \exactriskdecimal{key}, from each key's LaTeX and decimal."""
-    lines = [
-        r"% \exactrisk{KEY} is an exact value and \exactriskdecimal{KEY} its decimal. Needs amsmath and amssymb.",
-        r"\providecommand{\exactriskvalue}[2]{\ifcsname exactrisk:#1:\detokenize{#2}\endcsname",
-        r"  \ensuremath{\csname exactrisk:#1:\detokenize{#2}\endcsname}%",
-        r"  \else\PackageError{exactrisk}{No #1 value is called \detokenize{#2}}{See the file of macros.}\fi}",
-        r"\providecommand{\exactrisk}[1]{\exactriskvalue{exact}{#1}}",
-        r"\providecommand{\exactriskdecimal}[1]{\exactriskvalue{decimal}{#1}}",
-    ]
-    for key, exact, decimal in values:
-        safe = re.sub(r"[^A-Za-z0-9_()./,=+-]", "-", key)
-        for kind, text in (("exact", exact), ("decimal", decimal)):
-            if text is not None:
-                lines.append(rf"\expandafter\gdef\csname exactrisk:{kind}:\detokenize{{{safe}}}\endcsname{{{text}}}")
-    return "\n".join(lines) + "\n"

@@ -18,6 +18,7 @@ from exactrisk.derivation.formulas import (
     Digits,
     Formula,
     Holds,
+    Inequality,
     Math,
     Minus,
     Name,
@@ -26,11 +27,12 @@ from exactrisk.derivation.formulas import (
     Power,
     Ranging,
     Times,
+    Where,
 )
 from exactrisk.derivation.steps import Style
 from exactrisk.regions.conditions import Otherwise
 from exactrisk.writing.algebra import Algebra
-from exactrisk.writing.sets import Sets, from_sympy
+from exactrisk.writing.sets import RELATIONS, Sets, from_sympy
 from exactrisk.writing.spelling import Binding, Latex, Piece, Plain, finish_scripts
 
 
@@ -74,6 +76,12 @@ class Notation:
                 return self._digits(text)
             case Holds(condition):
                 return Piece(self.sets.statement(condition), Binding.SUM)
+            case Where(condition, braces):
+                known = None if braces else self.sets.as_set(condition)
+                return Piece(known or spelling.fence(self.sets.statement(condition), "{", "}"))
+            case Inequality(left, operator, right):
+                relation = spelling.notation(RELATIONS[operator])
+                return Piece(f"{self.text(left)} {relation} {self.text(right)}", Binding.SUM)
             case Plus(terms):
                 return algebra.signed_terms([self._term(term) for term in terms])
             case Minus(term):
@@ -100,6 +108,8 @@ class Notation:
         return self.text(condition if isinstance(condition, Formula) else Holds(condition))  # type: ignore[arg-type]
 
     def _formula(self, formula: Formula) -> Piece:
+        if formula.template == "#1":
+            return self._piece(formula.arguments[0])
         template = self.spelling.notation(formula.template)
         text = re.sub(r"#(\d+)", lambda place: self.text(formula.arguments[int(place[1]) - 1]), template)
         outside = formula.template
@@ -114,7 +124,12 @@ class Notation:
         return Piece(figures.replace("-", self.spelling.minus) + text[len(figures) :])
 
     def _term(self, term: Math) -> tuple[bool, Piece]:
-        return (True, self._piece(term.term)) if isinstance(term, Minus) else (False, self._piece(term))
+        """A value that is itself a sum is bracketed, so that it can be told from its neighbours."""
+        if isinstance(term, Minus):
+            return True, self._piece(term.term)
+        piece = self._piece(term)
+        whole = isinstance(term, Expr) and piece.binding == Binding.SUM
+        return False, Piece(self.spelling.fence(piece.text)) if whole else piece
 
     def _factors(self, factors: tuple[Math, ...]) -> list[Piece]:
         """A decimal after another factor is bracketed, as in 0.2(0.9)."""

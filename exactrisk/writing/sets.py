@@ -65,11 +65,26 @@ class Sets:
             parts = [self.as_set(part) for part in condition.parts]
             return self._sign(r"\cup").join(filter(None, parts)) if all(parts) else None
         tests = condition.parts if isinstance(condition, All) else (condition,)
+        if run := self._run(condition):
+            return run[1] if self._are_features((run[0],)) else None
         sides = [[test for test in tests if self._bound(test, feature)] for feature in self.features]
         if not self.features or sum(map(len, sides)) != len(tests) or (len(sides) > 1 and not all(sides)):
             return None
         intervals = [self._interval(side, feature) for side, feature in zip(sides, self.features, strict=True)]
         return self._sign(r"\times").join(filter(None, intervals)) if all(intervals) else None
+
+    def _run(self, condition: Condition) -> tuple[Symbol, str] | None:
+        """The feature and the set {2, 3, ..., 9}, if the condition is a run of whole numbers."""
+        match condition:
+            case All((Whole(feature), *tests)) if 0 < len(tests) < 3:
+                bounds = dict(filter(None, (self._bound(test, feature) for test in tests)))
+                if len(bounds) == len(tests) and ">=" in bounds and bounds.keys() <= {">=", "<="}:
+                    first, last = bounds[">="], bounds.get("<=")
+                    if first.is_Integer and (last is None or (last.is_Integer and last.p > first.p + 2)):
+                        items = [self.write(first), self.write(first + 1), self.spelling.notation(r"\dots")]
+                        items += [] if last is None else [self.write(last)]
+                        return feature, self.spelling.fence(", ".join(items), "{", "}")
+        return None
 
     def _are_features(self, symbols: tuple[Symbol, ...]) -> bool:
         return [symbol.name for symbol in symbols] == [feature.name for feature in self.features]
@@ -106,6 +121,8 @@ class Sets:
     def statement(self, condition: Condition, nested: bool = False) -> str:
         spelling = self.spelling
         match condition := _tidy(condition):
+            case Compare(left, operator, right) if not left.free_symbols and right.is_Symbol:
+                return self.statement(Compare(right, _MIRRORED[operator], left))
             case Compare(left, operator, right):
                 return self.write(left) + self._sign(RELATIONS[operator]) + self.write(right)
             case Among() as among:
@@ -120,6 +137,8 @@ class Sets:
                 return spelling.notation(r"\text{otherwise}")
             case All(()) | Either(()):
                 return spelling.notation(r"\text{always}" if condition == ALWAYS else r"\text{never}")
+            case All() if run := self._run(condition):
+                return self.write(run[0]) + self._sign(r"\in") + run[1]
             case All(parts):
                 return self._word("and").join(self._chains(parts))
             case Either(parts):

@@ -179,6 +179,9 @@ _SILENT = r"\\(left|right|[bB]igg?[lr]?|displaystyle|limits)(?![A-Za-z])|\\!"
 def _unicode(template: str) -> str:
     """Translate the little LaTeX that our own templates use, innermost braces first."""
     text = re.sub(_SILENT, "", template).replace(r"\{", "\x01").replace(r"\}", "\x02").replace("-", "−")
+    text = (
+        text.replace(r"\begin{pmatrix} ", "[").replace(r" \end{pmatrix}", "]").replace(r" \\", ";").replace(" &", ",")
+    )
     text = text.replace(r"\mathbb{R}", "ℝ").replace(r"\mathbb{Z}", "ℤ").replace(r"\|", "‖")
     text = re.sub(r"\\[,; ]", " ", re.sub(r"\\([A-Za-z]+)", lambda m: _WORDS.get(m[1], m[0]), text))
     text = re.sub(r"([_^])([^{\\#])", r"\1{\2}", re.sub(r"\\[td]frac", r"\\frac", text))

@@ -1,0 +1,329 @@
+"""A problem restated as an exercise. It uses only what was stated, so it gives no answer away."""
+
+from collections.abc import Iterator, Sequence
+from itertools import islice
+
+from sympy import Expr, S, Symbol
+
+from exactrisk.derivation.figures import Node
+from exactrisk.derivation.figures import Tree as Drawing
+from exactrisk.derivation.formulas import Cases, Formula, Holds, Math, Name, Power, listed, plus, tex, times
+from exactrisk.derivation.steps import Block, Items, Paragraph, Table, Words, chain, display, paragraph, say, series
+from exactrisk.derivation.working import LISTED, Wording
+from exactrisk.exact.numbers import Number, expression
+from exactrisk.laws.named import Mixture, Named, Truncated, VectorNormal, deviation
+from exactrisk.laws.stated import (
+    ByClasses,
+    ByCounts,
+    ByEta,
+    Density,
+    Independent,
+    PmfFormula,
+    PmfTable,
+    Rows,
+    StatedLaw,
+)
+from exactrisk.regions.conditions import ALWAYS, All, Among, Compare, Otherwise, leaves
+from exactrisk.regions.partitions import Grid, Leaf, Listed, Split, Tree
+
+ROWS = 24
+"""The most rows of data that a question prints."""
+DRAWN_LEAVES = 16
+
+
+def question(words: Wording) -> Iterator[Block]:
+    statement = words.statement
+    if statement.parameters:
+        free = [
+            p
+            for p in statement.parameters
+            if not any(p in (c.left - c.right).free_symbols for c in statement.conditions)
+        ]
+        facts = [say("#1", Holds(All(statement.conditions)))] * bool(statement.conditions)
+        yield paragraph("Suppose that #1.", series(facts + [say("#1 is any real number", p) for p in free]))
+    source = statement.source
+    if isinstance(source, ByEta):
+        yield from _by_eta(words, source)
+    elif isinstance(source, ByClasses):
+        yield from _by_classes(words, source)
+    else:
+        yield from _by_counts(words, source)
+    yield from _costs(words)
+    yield from _partition(words)
+    tasks = list(_tasks(words))
+    yield Items(tuple(tasks), lettered=True) if len(tasks) > 1 else Paragraph(tasks[0])
+
+
+def law_name(words: Wording, law: StatedLaw) -> Math | None:
+    """A named law in symbols, or None for one given by a formula or a table."""
+    match law:
+        case Named(family, arguments) if family.name == "Normal":
+            sd = deviation(variance := arguments["var"])
+            spread = variance if variance == 1 else Power(sd, 2) if sd.is_Atom else tex(r"\sigma^2 = #1", variance)
+            return tex("N(#1, #2)", arguments["mean"], spread)
+        case Named(family, arguments) if family.name == "Point":
+            return tex(r"\delta_{#1}", arguments["at"])
+        case Named(family, arguments):
+            stated = list(law.stated or arguments.items())
+            keyed = any(p.disputed or p.others or p.name in ("start", "mode") for p in family.parameters)
+            parts = [
+                tex("#1 = #2", key, value) if keyed and key not in ("low", "high") else value for key, value in stated
+            ]
+            return tex("#1(#2)", Name(family.name), listed(*parts))
+        case Mixture(parts):
+            return plus(*(times(weight, tex(r"\,#1", law_name(words, part) or 0)) for weight, part in parts))
+        case Truncated(whole, region):
+            return tex(r"#1 \text{ restricted to } #2", law_name(words, whole) or 0, words.region(region))
+        case VectorNormal(mean, cov):
+            return tex(r"N\bigl(#1, #2\bigr)", words.point(mean), _matrix(cov))
+    return None
+
+
+def _matrix(rows: Sequence[Sequence[Expr]]) -> Math:
+    diagonal = [row[i] for i, row in enumerate(rows)]
+    if all(entry == 0 for i, row in enumerate(rows) for j, entry in enumerate(row) if i != j):
+        return times(diagonal[0], tex("I")) if len(set(diagonal)) == 1 else tex(r"\text{diag}(#1)", listed(*diagonal))
+    lines = listed(*(listed(*row, between=" & ") for row in rows), between=r" \\ ")
+    return tex(r"\begin{pmatrix} #1 \end{pmatrix}", lines) if len(rows) <= 10 else tex(r"\Sigma")
+
+
+def by_cases(words: Wording, rows: Rows) -> Math:
+    if len(rows) == 1 and (rows[0][0] == ALWAYS or isinstance(rows[0][0], Otherwise)):
+        return rows[0][1]
+    shown = [(value, words.test(condition)) for condition, value in rows[:ROWS]]
+    more = [(tex(r"\dots"), Otherwise())] if len(rows) > ROWS else []
+    return Cases(tuple(shown + more))
+
+
+def _formula(words: Wording, law: StatedLaw) -> tuple[Math, Words]:
+    """A law by formula as an equation's right side, and the words that say where it holds."""
+    assert isinstance(law, Density | PmfFormula)
+    right = by_cases(words, law.rows) if isinstance(law, Density) else law.formula
+    everywhere = all(
+        isinstance(t, Compare) and (t.left.is_infinite or t.right.is_infinite) for t in leaves(law.support)
+    )
+    return right, () if everywhere else say(" for #1", words.statement_of(law.support))
+
+
+def _law_words(words: Wording, law: StatedLaw, subject: Math, name: Formula) -> Words:
+    """A clause such as "X ~ N(0, 1)" or "X has density f(x) = 2x for 0 ≤ x ≤ 1"."""
+    if isinstance(law, Independent):
+        if len(law.laws) == 1:
+            return _law_words(words, law.laws[0], subject, name)
+        pairs = list(zip(words.features, law.laws, strict=True))
+        if len(pairs) > 2 and all(part == law.laws[0] for part in law.laws) and (each := law_name(words, law.laws[0])):
+            return say("the features #1 are independent, each #2", words.x, each)
+        parts = [_law_words(words, part, x, tex("f(#1)", x)) for x, part in pairs]
+        return say("the features are independent, with #1", series(parts))
+    if (named := law_name(words, law)) is not None:
+        return say(r"$#1 \sim #2$", subject, named)
+    if isinstance(law, PmfTable):
+        rows = islice(zip(law.points, law.masses, strict=True), LISTED)
+        parts = [say("$P(#1 = #2) = #3$", subject, words.point(point), expression(mass)) for point, mass in rows]
+        return series(parts + [say("so on")] * (len(law.points) > LISTED))
+    right, where = _formula(words, law)
+    noun = "density" if isinstance(law, Density) else "probabilities"
+    return say("#1 has #2 $#3 = #4$#5", subject, noun, name, right, where)
+
+
+def _eta_table(source: ByEta) -> dict[tuple, Expr] | None:
+    """eta at each point, if it was given point by point."""
+    if not all(
+        isinstance(condition, Among) and not value.free_symbols & set(condition.features)
+        for condition, value in source.eta
+    ):
+        return None
+    table = {point: value for condition, value in reversed(source.eta) for point in condition.points}  # type: ignore[union-attr]
+    return table if isinstance(source.law, PmfTable) and all(point in table for point in source.law.points) else None
+
+
+def _data(words: Wording, points: Sequence[tuple], columns: list[tuple[Words, Sequence[Number]]]) -> Iterator[Block]:
+    """A table of values at points: across the page if they are few, and else down it."""
+    heads = [say("#1", words.point(words.features)), *(head for head, _ in columns)]
+    rows = [
+        (say("#1", words.point(point)), *(say("#1", expression(values[i])) for _, values in columns))
+        for i, point in enumerate(islice(points, ROWS))
+    ]
+    if len(points) <= 6:
+        first, *rest = zip(heads, *rows, strict=True)
+        yield Table(first, tuple(rest), "l" + "c" * len(rows))
+        return
+    yield Table(tuple(heads), tuple(rows), "c" * len(heads))
+    if len(points) > ROWS:
+        yield paragraph("These are the first #1 of #2 points.", ROWS, len(points))
+
+
+def _by_eta(words: Wording, source: ByEta) -> Iterator[Block]:
+    eta = tex(r"\eta(#1) = P(Y = 1 \mid #2 = #3)", words.x, words.X, words.point(words.features))
+    law, table = source.law, _eta_table(source)
+    if isinstance(law, PmfTable):
+        columns = [(say("$P(#1 = #2)$", words.X, words.point(words.features)), law.masses)]
+        columns += [(say("#1", words.of_x(r"\eta")), [table[point] for point in law.points])] if table else []
+        template = (
+            "The law of #1 and the probability #2 of class 1 are as follows." if table else "Let #1 have this law."
+        )
+        yield paragraph(template, words.X, eta)
+        yield from _data(words, law.points, columns)
+        if table:
+            return
+        opening = say("The label $Y$ is 0 or 1, with")
+    elif isinstance(law, Density) and len(law.rows) > 1:
+        right, where = _formula(words, law)
+        yield paragraph("Let #1 have#2 the density", words.X, (",", *where, ",") if where else ())
+        yield display(chain(words.of_x("f"), right))
+        opening = say("The label $Y$ is 0 or 1, with")
+    else:
+        name = words.of_x("f" if isinstance(law, Density) else "P")
+        opening = say("Suppose that #1, and that the label $Y$ is 0 or 1, with", _law_words(words, law, words.X, name))
+    formula = by_cases(words, source.eta)
+    if isinstance(formula, Expr) and len(formula.args) < 3 and formula.count_ops() < 4:
+        yield paragraph("#1 $#2 = #3$.", opening, eta, formula)
+    else:
+        yield Paragraph(opening)
+        yield display(chain(eta, formula))
+
+
+def _by_classes(words: Wording, source: ByClasses) -> Iterator[Block]:
+    priors = [say(r"$\pi_{#1} = #2$", words.label(k), source.priors[k]) for k in words.classes]
+    opening = say(
+        "The classes #1 have prior probabilities #2.", series(list(map(words.named, words.classes))), series(priors)
+    )
+    tables = [law for law in source.laws if isinstance(law, PmfTable)]
+    if len(tables) == len(source.laws):
+        points = list(dict.fromkeys(point for law in tables for point in law.points))
+        masses = [dict(zip(law.points, law.masses, strict=True)) for law in tables]
+        heads = [say("#1", words.of_x("P_{#1}", words.label(k))) for k in words.classes]
+        yield paragraph(
+            r"#1 The table gives $P_k(#2) = P(#3 = #4 \mid Y = k)$.",
+            opening,
+            words.x,
+            words.X,
+            words.point(words.features),
+        )
+        yield from _data(
+            words, points, [(h, [m.get(p, S.Zero) for p in points]) for h, m in zip(heads, masses, strict=True)]
+        )
+        return
+    entries = []
+    for k, law in enumerate(source.laws):
+        name = words.of_x("f_{#1}" if isinstance(law, Density) else "P_{#1}", words.label(k))
+        entries.append(say("In class #1, #2.", words.named(k), _law_words(words, law, words.X, name)))
+    yield Paragraph(opening)
+    yield Items(tuple(entries))
+
+
+def _by_counts(words: Wording, source: ByCounts) -> Iterator[Block]:
+    yield paragraph("A case is drawn at random from a population with these counts in each class.")
+    yield from _data(words, source.points, [(say("$Y = #1$", words.label(k)), source.counts[k]) for k in words.classes])
+
+
+def _costs(words: Wording) -> Iterator[Block]:
+    costs = words.statement.costs
+    if costs.is_zero_one:
+        return
+    count, one = len(costs.classes), costs.positive
+    matrix = [[expression(cost) for cost in row] for row in costs.matrix]
+    square, rest = matrix[:count], matrix[count:]
+    free = all(square[k][k] == 0 for k in words.classes) and all(len(set(row)) == 1 for row in rest)
+    reject = say(", and rejecting (giving no label) costs #1", rest[0][0]) if rest else ()
+    if free and all(square[d][k] == 1 for d in words.classes for k in words.classes if d != k):
+        yield paragraph("A wrong label costs 1#1.", reject)
+    elif free and count == 2 and one is not None:
+        template = "A false positive (class #1 labelled #2) costs #3 and a false negative costs #4#5."
+        yield paragraph(
+            template, words.named(1 - one), words.named(one), square[one][1 - one], square[1 - one][one], reject
+        )
+    else:
+        yield paragraph("Each decision has the following cost.")
+        header = (say("Decision"), *(say("$Y = #1$", words.label(k)) for k in words.classes))
+        rows = ((say("#1", words.label(d)), *(say("#1", cost) for cost in row)) for d, row in enumerate(matrix))
+        yield Table(header, tuple(rows), "l" + "c" * count)
+
+
+def _partition(words: Wording) -> Iterator[Block]:
+    statement = words.statement
+    partition, labels = statement.partition, statement.labels or ()
+    if partition is None:
+        return
+    if statement.partition_key == "classifier" and isinstance(partition, Listed):
+        pairs = sorted(zip(labels, partition.cells, strict=True), key=lambda pair: isinstance(pair[1], Otherwise))
+        yield paragraph("Consider the classifier")
+        yield display(chain(words.of_x("g"), Cases(tuple((words.label(d or 0), words.test(c)) for d, c in pairs))))
+        return
+    if isinstance(partition, Tree):
+        if len(partition) > DRAWN_LEAVES:
+            yield paragraph("The cells are the #1 leaves of a classification tree.", len(partition))
+        else:
+            yield paragraph("The cells are the leaves of this tree.")
+            yield drawing(words, partition)
+        return
+    if statement.partition_key == "counts":
+        yield paragraph("Each value of #1 is a cell.", words.X)
+    elif isinstance(partition, Grid):
+        yield Paragraph(_cuts(words, partition))
+    else:
+        cells = [_listed_cell(words, partition, j) for j in range(min(len(partition), LISTED))]
+        cells += [say("#1 more", len(partition) - LISTED)] * (len(partition) > LISTED)
+        yield paragraph("The partition has the #1 #2.", "cells" if cells[1:] else "single cell", series(cells))
+    fixed = [(j, label) for j, label in enumerate(labels) if label is not None]
+    if fixed:
+        given = [say("label #1 on $A_{#2}$", words.named(label), j + 1) for j, label in fixed[:LISTED]]
+        yield paragraph("The classifier $g$ gives #1.", series(given + [say("so on")] * (len(fixed) > LISTED)))
+
+
+def _listed_cell(words: Wording, partition: Listed, j: int) -> Words:
+    cell, name = partition.cells[j], say(" (#1)", partition.names[j]) if partition.names else ()
+    if isinstance(cell, Otherwise):
+        return say("$A_{#1}$#2, which is the rest", j + 1, name)
+    return say("#1#2", tex("A_{#1} = #2", j + 1, words.set_of(cell)), name)
+
+
+def _cuts(words: Wording, grid: Grid) -> Words:
+    def places(x: Symbol) -> Math:
+        cuts = grid.cuts[x]
+        shown = (
+            [*map(expression, cuts)]
+            if len(cuts) <= LISTED
+            else [*map(expression, cuts[:3]), tex(r"\dots"), expression(cuts[-1])]
+        )
+        return tex("#1 = #2", x, listed(*shown))
+
+    if len(grid) == 1:
+        return say("The partition has a single cell $A_1$, the whole space.")
+    if len(grid) <= 4 and len(words.features) == 1:
+        cells = [say("$A_{#1} = #2$", j + 1, words.set_of(grid.condition(j), braces=True)) for j in range(len(grid))]
+        return say("The partition has the cells #1.", series(cells))
+    where = series([say("#1", places(x)) for x, cuts in grid.cuts.items() if cuts])
+    return say("Cuts at #1 make #2 cells; a point on a cut belongs to the cell above it.", where, len(grid))
+
+
+def drawing(words: Wording, tree: Tree, labels: Sequence[int] = ()) -> Drawing:
+    """The tree with its leaves numbered, and with these `labels` or else its own."""
+    numbers = iter(range(len(tree)))
+
+    def node(part: Leaf | Split, edge: Words) -> Node:
+        if isinstance(part, Split):
+            return Node((say("#1", Holds(part.test)),), (node(part.yes, say("yes")), node(part.no, say("no"))), edge)
+        j = next(numbers)
+        label = words.statement.costs.decisions[labels[j]] if labels else part.label
+        return Node((say("$A_{#1}$", j + 1), *([say("label #1", label)] if label is not None else [])), (), edge)
+
+    return Drawing(node(tree.root, ()))
+
+
+def _tasks(words: Wording) -> Iterator[Words]:
+    statement = words.statement
+    for unknown in statement.unknowns:
+        yield say("Find the constant #1.", unknown)
+    if statement.search is not None:
+        yield say("Find the best partition.")
+    has_cells = statement.partition is not None or statement.search is not None
+    if has_cells and any(label is not None for label in statement.labels or ()):
+        yield say("Find the risk of the classifier#1.", () if statement.partition_key == "tree" else say(" $g$"))
+    elif has_cells:
+        yield say("Find the best label for each cell, and the risk of the resulting classifier.")
+    yield say("Find the Bayes rule and the Bayes risk.")
+    if has_cells:
+        yield say("Find the excess risk.")
+    if statement.ask:
+        yield say("Find #1.", series([say("#1", text.replace("_", " ")) for text in statement.ask]))

@@ -1,0 +1,261 @@
+"""The risk of the partition, the Bayes risk, and the excess in its three forms."""
+
+from collections.abc import Iterator
+
+from sympy import S
+
+from exactrisk.derivation.bayes import pointwise_cost
+from exactrisk.derivation.cells import average, conditional_cost, masses_of, names_of, p_of, q_of
+from exactrisk.derivation.formulas import Formula, Math, bars, minus, tex, times
+from exactrisk.derivation.steps import Block, Chain, Heading, Link, chain, display, paragraph, say
+from exactrisk.derivation.terms import MOST_TERMS, Term, Weights, combined, evaluation, shorter_total, terms
+from exactrisk.derivation.working import SHORT, TINY, Working, approximation, briefest, exact, is_short
+from exactrisk.exact import numbers
+from exactrisk.exact.algebra import expanded
+from exactrisk.exact.numbers import Number, total
+from exactrisk.exact.signs import sign
+from exactrisk.regions.region import Region
+from exactrisk.risk.analysis import Cell, ratio
+
+MIXED_IN_FULL = 3
+
+
+def risk_symbol(working: Working) -> Formula:
+    return tex(f"R({working.rule})")
+
+
+def _bayes_terms(working: Working) -> list[Term]:
+    return terms(working, list(zip(working.costs.matrix, working.analysis.bayes.rule, strict=True)))
+
+
+def _disagreement_terms(working: Working) -> list[Term]:
+    return terms(working, _disagreements(working))
+
+
+def _disagreements(working: Working) -> list[tuple[Weights, Region]]:
+    matrix = working.costs.matrix
+    pairs = working.analysis.disagreements.items()
+    return [(list(map(numbers.minus, matrix[d], matrix[e])), region) for (d, e), region in pairs]
+
+
+def risk_steps(working: Working) -> Iterator[Block]:
+    analysis = working.analysis
+    cells = [cell for cell in analysis.cells if not cell.is_null]
+    yield Heading(say("The risk of the classifier" if working.has_fixed_labels else "The risk of the partition"))
+    symbol = risk_symbol(working)
+    if len(cells) > MOST_TERMS:
+        yield paragraph("The shares of the #1 cells add up to", len(analysis.cells))
+        yield display(chain(symbol, *working.result(analysis.risk)))
+        return
+    shares = [Term(_share(working, cell), cell.risk) for cell in cells]
+    if not working.by_eta and not (working.by_counts and working.threshold is not None):
+        what = (
+            "the mass of the classes that its label misses" if working.costs.is_zero_one else "the cost of its decision"
+        )
+        yield paragraph("Each cell contributes #1:", what)
+        yield display(chain(symbol, *evaluation(working, shares, analysis.risk)))
+        return
+    formula = tex(r"\sum_j p_j \min(q_j, 1 - q_j)") if working.is_plain and not working.has_fixed_labels else None
+    noun = "error probability" if working.is_plain else "expected cost"
+    yield paragraph("Each cell contributes its probability times the #1 of its label:", noun)
+    yield display(chain(symbol, formula, *evaluation(working, shares, analysis.risk)))
+    if working.line is not None and working.line.stretches and len(cells) > 1:
+        found = terms(working, [(working.costs.matrix[cell.label], cell.region) for cell in cells])
+        if 1 < len(found) <= 4 and all(is_short(term.brief, 2 * TINY) for term in found):
+            yield paragraph(
+                "The same pieces are the integrals of the #1 over the cells:", "error" if working.is_plain else "cost"
+            )
+            plain = [Term(term.written, term.value) for term in found]
+            yield display(chain(symbol, *evaluation(working, plain, analysis.risk)))
+
+
+def _share(working: Working, cell: Cell) -> Math:
+    if working.by_eta or (working.by_counts and working.threshold is not None):
+        return times(p_of(working, cell), conditional_cost(working, cell, cell.label))
+    row = working.costs.matrix[cell.label]
+    return (
+        combined(
+            row,
+            [tex("m_{#1,#2}", cell.index + 1, working.label(k), value=exact(cell.masses[k])) for k in working.classes],
+        )
+        if working.costs.is_zero_one
+        else combined(row, masses_of(working, cell))
+    )
+
+
+def bayes_risk_steps(working: Working) -> Iterator[Block]:
+    found, X = _bayes_terms(working), working.X
+    if working.is_plain and working.by_eta:
+        formula = tex(r"E[\min\{\eta(#1), 1 - \eta(#1)\}]", X)
+    elif working.costs.is_zero_one:
+        formula = tex(r"P(g^*(#1) \ne Y)", X)
+    else:
+        formula = tex(r"E[\text{cost of } g^*(#1)]", X)
+    ranges = any(term.ranges for term in found) and len(found) > 1
+    yield paragraph("Splitting where the rule or a formula changes, its risk is" if ranges else "Its risk is")
+    yield display(chain(tex("R^*"), formula, *evaluation(working, found, working.analysis.bayes_risk)))
+
+
+def _about(working: Working, value: Number) -> Math:
+    link = approximation(exact(value), working.digits)
+    return link.right if link else exact(value)
+
+
+def excess_steps(working: Working) -> Iterator[Block]:
+    analysis, symbol = working.analysis, risk_symbol(working)
+    yield Heading(say("The excess risk"))
+    least = shorter_total(_bayes_terms(working))
+    sides = exact(analysis.risk), briefest(analysis.bayes_risk, least)
+    ending = working.result(analysis.excess, None if least is None else expanded(sides[0] - least))
+    yield paragraph("The difference of the two risks is")
+    left = tex("#1 - R^*", symbol)
+    if all(is_short(side, SHORT) for side in sides) or any(side.free_symbols for side in sides):
+        yield display(chain(left, minus(*sides), *ending))
+    elif ending[0].relation == "≈":
+        yield display(
+            chain(left, Link("≈", minus(_about(working, analysis.risk), _about(working, analysis.bayes_risk))), *ending)
+        )
+    else:
+        yield display(chain(left, *ending))
+    if working.measures.is_null(analysis.disagreement):
+        yield paragraph(
+            "Indeed $" + working.rule + "$ agrees with the Bayes rule with probability one, so nothing is lost."
+        )
+        return
+    yield from _by_disagreement(working)
+    yield from _by_cells(working)
+
+
+def _by_disagreement(working: Working) -> Iterator[Block]:
+    analysis, X = working.analysis, working.X
+    if working.is_plain:
+        formula = tex(r"E[\,|2\eta(#1) - 1|\,\mathbf{1}\{#1 \in D\}]", X)
+        weight = tex(r"|2\eta(#1) - 1|", working.x)
+        price = say("where a point costs an extra #1", weight)
+        if not working.by_eta:
+            gap = bars(minus(pointwise_cost(working, working.only(1)), pointwise_cost(working, working.only(0))))
+            formula, price = tex(f"R({working.rule}) - R^*"), say("where the extra error is #1", gap)
+    else:
+        formula, price = (
+            tex(f"R({working.rule}) - R^*"),
+            say("where the extra cost is the difference between those of the two decisions"),
+        )
+    yield paragraph(
+        "**Check by disagreement.** The two rules differ on $D = #1$, #2:",
+        working.described(analysis.disagreement),
+        price,
+    )
+    found = _disagreement_terms(working)
+    yield display(chain(formula, *evaluation(working, found, analysis.excess_by_disagreement, limit=SHORT)))
+
+
+def _by_cells(working: Working) -> Iterator[Block]:
+    analysis = working.analysis
+    mixed = [cell for cell in analysis.cells if cell.mixed]
+    if not working.is_plain:
+        yield from _by_shares(working, mixed)
+        return
+    wrong = [cell for cell in analysis.cells if cell.label != cell.majority and not cell.tie]
+    if not mixed:
+        opening = say("No cell is mixed, so the best labels would lose nothing.")
+    else:
+        opening = say(
+            "#1 #2 mixed: #3 points of both Bayes labels.",
+            (
+                say("Only #1", names_of(working, mixed))
+                if len(mixed) < len(analysis.cells)
+                else names_of(working, mixed)
+            ),
+            *(("is", "it holds") if len(mixed) == 1 else ("are", "each holds")),
+        )
+    yield paragraph(
+        "**Check cell by cell.** #1#2",
+        opening,
+        say(r" With $s_j = E[\,|2\eta(#1) - 1| \mid #1 \in A_j]$,", working.X) if mixed else (),
+    )
+    if mixed:
+        yield from _identity(working, mixed, bool(wrong))
+    if wrong:
+        losses = [
+            Term(times(p_of(working, c), _signal(working, c)), numbers.minus(c.risk, c.majority_risk))
+            for c in wrong[: MOST_TERMS + 1]
+        ]
+        lost = total([numbers.minus(cell.risk, cell.majority_risk) for cell in wrong])
+        yield paragraph("A label against the majority, as on #1, adds $p_j |2q_j - 1|$:", names_of(working, wrong))
+        found = losses if len(losses) <= MOST_TERMS else []
+        yield display(chain(tex(r"R(g) - R(g_\Pi)"), *evaluation(working, found, lost, limit=SHORT)))
+        if mixed:
+            yield paragraph("The two parts add up to the excess risk.")
+
+
+def _signal(working: Working, cell: Cell) -> Math:
+    return bars(minus(times(2, q_of(working, cell)), 1))
+
+
+def _identity(working: Working, mixed: list[Cell], fixed: bool) -> Iterator[Block]:
+    """The chapter's identity for the majority labels. A cell that is not mixed adds nothing to it."""
+    analysis, half = working.analysis, tex(r"\frac{1}{2}", value=S.Half)
+    chains, found = [], []
+    for cell in mixed if len(mixed) <= MIXED_IN_FULL else ():
+        name, mean = tex("s_{#1}", cell.index + 1), ratio(cell.pointwise_signal, cell.p)
+        savings = [list(map(numbers.minus, working.costs.matrix[1 - d], working.costs.matrix[d])) for d in (0, 1)]
+        pieces = terms(working, [(w, cell.region & r) for w, r in zip(savings, analysis.bayes.rule, strict=True)])
+        plain = (
+            [Term(piece.written, piece.value, ranges=piece.ranges) for piece in pieces]
+            if len(pieces) <= 4 or working.is_discrete
+            else []
+        )
+        links = average(working, cell, plain, cell.pointwise_signal, p_of(working, cell))
+        chains.append(chain(name, *links, *working.result(mean, limit=2 * TINY)))
+        gap = minus(working.cited(name, mean), _signal(working, cell))
+        found.append(Term(times(half, p_of(working, cell), gap), numbers.minus(cell.majority_risk, cell.bayes_risk)))
+    formula = tex(r"\frac{1}{2} \sum_j p_j (s_j - |2q_j - 1|)")
+    value = numbers.minus(analysis.majority_risk, analysis.bayes_risk) if fixed else analysis.excess_by_cells
+    left = tex(r"R(g_\Pi) - R^*") if fixed else tex(f"R({working.rule}) - R^*")
+    if chains:
+        yield display(*chains, stop=",")
+        yield paragraph(r"and the majority rule $g_\Pi$ has" if fixed else "and so")
+    yield display(chain(left, formula, *evaluation(working, found, value, limit=SHORT)))
+    if any(cell.tie for cell in mixed):
+        yield paragraph(
+            "So a tie in a cell does not make its label as good as the Bayes rule: it only makes both labels equally poor."
+        )
+
+
+def _by_shares(working: Working, mixed: list[Cell]) -> Iterator[Block]:
+    """With costs or several classes: each cell's risk, less the part of the Bayes risk that falls in it."""
+    losing = [cell for cell in working.analysis.cells if not cell.is_null and sign(cell.excess)]
+    found = [
+        Term(tex("(#1)", difference, value=exact(cell.excess)) if len(losing) > 1 else difference, cell.excess)
+        for cell in losing[:MOST_TERMS]
+        if is_short(exact(cell.risk)) and is_short(exact(cell.bayes_risk))
+        for difference in [minus(exact(cell.risk), exact(cell.bayes_risk))]
+    ]
+    found = (
+        found
+        if len(found) == len(losing)
+        else [
+            Term(tex("e_{#1}", c.index + 1, value=exact(c.excess)), c.excess)
+            for c in losing
+            if len(losing) <= MOST_TERMS
+        ]
+    )
+    remark = say(" More than one Bayes decision is taken within #1.", names_of(working, mixed)) if mixed else ()
+    yield paragraph(
+        "**Check cell by cell.**#1 A cell's share $e_j$ of the excess is its risk less the part of the Bayes risk that falls in it:",
+        remark,
+    )
+    yield display(chain(tex(r"\sum_j e_j"), *evaluation(working, found, working.analysis.excess_by_cells, limit=SHORT)))
+
+
+def final_values(working: Working) -> Iterator[Chain]:
+    """The risk, the Bayes risk and the excess, as far as each applies."""
+    analysis = working.analysis
+    if analysis.cells:
+        yield chain(risk_symbol(working), *working.result(analysis.risk, integrals=True))
+    if analysis.bayes_unavailable:
+        return
+    least = shorter_total(_bayes_terms(working))
+    yield chain(tex("R^*"), *working.result(analysis.bayes_risk, least, integrals=True))
+    if analysis.cells:
+        yield chain(tex(f"R({working.rule}) - R^*"), *working.result(analysis.excess, limit=SHORT))

@@ -1,0 +1,138 @@
+"""Results without their working: the terminal's table, an exercise's answer, and single values to cite."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from sympy import Expr
+
+from exactrisk.derivation.bayes import rule_by_cases
+from exactrisk.derivation.cells import TABULATED, cell_table
+from exactrisk.derivation.formulas import Math, Name, listed, tex
+from exactrisk.derivation.naming import length
+from exactrisk.derivation.risks import final_values
+from exactrisk.derivation.steps import Block, Items, Table, Words, chain, display, paragraph, say
+from exactrisk.derivation.working import LISTED, LONG, SHORT, Wording, Working, approximation, exact
+from exactrisk.exact.numbers import Number
+from exactrisk.regions.conditions import Condition
+from exactrisk.risk.outcome import asked
+from exactrisk.risk.statement import Solved
+
+
+def _asked(working: Working) -> Iterator[tuple[str, Any]]:
+    """Each further quantity, and each part of one that is a table."""
+
+    def parts(name: str, value: Any) -> Iterator[tuple[str, Any]]:
+        if isinstance(value, dict):
+            for key, part in value.items():
+                yield from parts(f"{name}, {key}", part)
+        elif value is not None:
+            yield name.replace("_", " "), value
+
+    for text, value in asked(Solved(working.statement, working.analysis)).items():
+        yield from parts(text, value)
+
+
+def as_math(words: Wording, value: Any) -> Math:
+    """Any plain result."""
+    if isinstance(value, list):
+        return tex("(#1)", listed(*(as_math(words, part) for part in value)))
+    if isinstance(value, Condition):
+        return words.region(value)
+    return value if isinstance(value, Expr) else Name(str(value))
+
+
+def _pair(working: Working, value: Any, limit: int = LONG) -> tuple[Words, Words]:
+    """The exact value and its decimal."""
+    if not isinstance(value, Number):
+        return say("#1", as_math(working, value)) if value is not None else ("–",), ()
+    form = exact(value)
+    about = approximation(form, working.digits)
+    written = say("#1", form) if about is None or length(form) <= limit else say("…")
+    return written, () if about is None else say("#1#2", "≈ " * (about.relation == "≈"), about.right)
+
+
+def _beside(working: Working, value: Number | None) -> Words:
+    written, about = _pair(working, value, SHORT // 2)
+    if written == ("…",) or not about:
+        return about or written
+    return say("#1 #2#3", written, "= " * (about[0] != "≈ "), about)
+
+
+def _note(working: Working, index: int) -> str:
+    cell = working.analysis.cells[index]
+    if cell.is_null:
+        return "probability zero"
+    mixed = not working.analysis.bayes_unavailable and cell.mixed
+    notes = {"tie": cell.tie, "mixed": mixed, "against the majority": cell.label != cell.majority and not cell.tie}
+    return ", ".join(note for note, applies in notes.items() if applies)
+
+
+def summary(working: Working) -> Iterator[Block]:
+    """Tables for the terminal, with each exact value beside its decimal."""
+    analysis = working.analysis
+    if cells := analysis.cells:
+        has_q = working.positive is not None
+        rows = [
+            (
+                say("#1", cell.name or working.cell(cell)),
+                say("#1", working.region(cell.condition)),
+                *(_beside(working, value) for value in (cell.p, *[cell.q] * has_q)),
+                say("#1", working.label(cell.label)),
+                _beside(working, cell.risk),
+                say("#1", _note(working, cell.index)),
+            )
+            for cell in cells[:TABULATED]
+        ]
+        heads = ["cell", "region", "p", *["q"] * has_q, "label", "risk", "note"]
+        count = len(heads) - (not any(row[-1] != ("",) for row in rows))
+        yield Table(tuple(map(say, heads[:count])), tuple(row[:count] for row in rows), "l" * count)
+        if len(cells) > TABULATED:
+            yield paragraph("These are the first #1 of #2 cells; JSON output has them all.", TABULATED, len(cells))
+    results: list[tuple[str, Any]] = [(k.name, working.statement.values[k]) for k in working.constants]
+    results += [("risk", analysis.risk)] * bool(cells)
+    results += [("majority risk", analysis.majority_risk)] if working.has_fixed_labels else []
+    if not analysis.bayes_unavailable:
+        results += [("Bayes risk", analysis.bayes_risk), *([("excess risk", analysis.excess)] if cells else [])]
+        results += [("boundary", point) for point in (analysis.boundary or ())[:LISTED]]
+    results += _asked(working)
+    values = tuple((say("#1", name), *_pair(working, value)) for name, value in results)
+    count = 3 if any(row[2] for row in values) else 2
+    yield Table(((), say("exact"), say("decimal"))[:count], tuple(row[:count] for row in values), "l" * count)
+    if analysis.bayes_unavailable:
+        yield unavailable(working)
+        return
+    regions = [
+        (say("Bayes label #1", working.label(d)), say("#1", working.described(region)))
+        for d, region in enumerate(analysis.bayes.rule)
+        if not working.measures.is_null(region)
+    ]
+    if cells and not working.measures.is_null(analysis.disagreement):
+        regions.append((say("disagreement"), say("#1", working.described(analysis.disagreement))))
+    yield Table((), tuple(regions), "ll")
+
+
+def unavailable(working: Working) -> Block:
+    reason = (working.analysis.bayes_unavailable or "").rstrip(".")
+    return paragraph("The Bayes risk is out of reach: #1.", reason)
+
+
+def answer(working: Working) -> Iterator[Block]:
+    """What the back of a book would print."""
+    analysis = working.analysis
+    for k in working.constants:
+        yield display(chain(k, *working.result(working.statement.values[k])))
+    if analysis.cells:
+        yield from cell_table(working)
+    if analysis.bayes_unavailable:
+        yield unavailable(working)
+    else:
+        yield display(rule_by_cases(working))
+    yield display(*final_values(working))
+    entries = []
+    for name, value in _asked(working):
+        written, about = _pair(working, value)
+        sign = "" if not about or about[0] == "≈ " else "= "
+        entries.append(
+            say("#1: #2#3.", name, () if written == ("…",) else written, (" ", sign, *about) if about else ())
+        )
+    yield Items(tuple(entries))

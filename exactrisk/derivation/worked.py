@@ -1,0 +1,81 @@
+"""A solved problem as a document: its question, its answer, its worked solution or a summary."""
+
+from collections.abc import Callable, Iterable, Iterator
+from typing import Literal, TypeAlias, get_args
+
+from exactrisk.derivation import cases
+from exactrisk.derivation.bayes import bayes_steps
+from exactrisk.derivation.cells import cell_steps
+from exactrisk.derivation.figures import Figure
+from exactrisk.derivation.naming import Names
+from exactrisk.derivation.plots import figures
+from exactrisk.derivation.question import question
+from exactrisk.derivation.risks import bayes_risk_steps, excess_steps, risk_steps
+from exactrisk.derivation.steps import Block, Document, Heading, Style, chain, display, paragraph, say
+from exactrisk.derivation.summary import answer, summary, unavailable
+from exactrisk.derivation.working import DIGITS, Wording, Working
+from exactrisk.errors import InvalidProblem, suggest
+from exactrisk.exact.timelimit import time_limit
+from exactrisk.risk.outcome import Outcome
+from exactrisk.risk.statement import Statement
+
+Part: TypeAlias = Literal["question", "answer", "solution", "summary"]
+PARTS: tuple[str, ...] = get_args(Part)
+SUMMARY_DIGITS = 6
+
+
+def sections(working: Working) -> Iterator[Block]:
+    """The worked solution of a problem, or of one regime of its parameters."""
+    analysis = working.analysis
+    for k in working.constants:
+        yield Heading(say("The constant"))
+        yield paragraph("The total probability must be 1, which gives")
+        yield display(chain(k, *working.result(working.statement.values[k])))
+    if analysis.cells:
+        yield from cell_steps(working)
+        yield from risk_steps(working)
+    if analysis.bayes_unavailable:
+        yield unavailable(working)
+    else:
+        yield from bayes_steps(working)
+        yield from bayes_risk_steps(working)
+        if analysis.cells:
+            yield from excess_steps(working)
+    if working.illustrated:
+        yield from figures(working)
+
+
+_BODIES: dict[str, Callable[[Working], Iterable[Block]]] = {"answer": answer, "solution": sections, "summary": summary}
+
+
+def document(
+    statement: Statement,
+    outcome: Outcome | None = None,
+    part: str = "solution",
+    *,
+    restate: bool | None = None,
+    decimals: bool | None = None,
+    digits: int | None = None,
+    figures: bool = True,
+) -> Document:
+    """One `part` of an exercise. Only the question can be written without the `outcome`.
+
+    A solution restates the question and an answer does not, unless `restate` says otherwise. `decimals` follows
+    the way that the problem was typed.
+    """
+    if part not in PARTS:
+        raise InvalidProblem(f"there is no part called {part}. {suggest(str(part), PARTS)}")
+    digits = digits or (SUMMARY_DIGITS if part == "summary" else DIGITS)
+    names = Names(digits, (*statement.space.features, *statement.parameters))
+    restate = part == "question" or (part == "solution" if restate is None else restate)
+    posed = names.introduce(question(Wording(statement))) if restate else ()
+    body: tuple[Block, ...] = ()
+    if part != "question":
+        assert outcome is not None
+        with time_limit(outcome.seconds):
+            body = names.introduce(cases.by_cases(outcome, _BODIES[part], part, digits, figures))
+    if not figures:
+        body = tuple(block for block in body if not isinstance(block, Figure))
+    decimals = (statement.decimals and part != "summary") if decimals is None else decimals
+    style = Style(decimals, statement.space.features, names.names)
+    return Document(statement.title, body, posed, style, exercise=part != "summary")

@@ -1,0 +1,238 @@
+"""What every section of a worked solution shares: the solved problem, its notation, and how a value is shown."""
+
+from __future__ import annotations
+
+from functools import cached_property, lru_cache
+from typing import Any
+
+import sympy
+from flint import fmpq
+from sympy import Expr, Integer, S, Symbol
+
+from exactrisk.derivation.formulas import Digits, Formula, Held, Holds, Math, Name, Where, listed, tex
+from exactrisk.derivation.naming import NAMED, length
+from exactrisk.derivation.steps import Link, Words, say
+from exactrisk.exact.digits import decimal
+from exactrisk.exact.numbers import ONE, ZERO, Number, expression, is_infinite, minus, total
+from exactrisk.exact.signs import sign
+from exactrisk.exact.tidy import tidy
+from exactrisk.laws.line import Line
+from exactrisk.laws.stated import ByCounts, ByEta
+from exactrisk.regions.conditions import All, Among, Compare, Condition, Either, Whole, rewrite
+from exactrisk.regions.region import Region
+from exactrisk.risk.analysis import Analysis, Cell, ratio
+from exactrisk.risk.statement import Statement
+
+DIGITS = 4
+"""Significant digits in a worked solution, unless others are asked for."""
+TINY, SHORT, LONG = 12, 45, 220
+"""Lengths of values: one to repeat in later formulas, one to show as a term, and the longest to show at all."""
+LISTED = 12
+"""The most points or intervals that a region is written out with."""
+
+_tidy = lru_cache(maxsize=4096)(tidy)
+
+
+def exact(value: Number) -> Expr:
+    return expression(value) if type(value) is fmpq else _tidy(value)
+
+
+def is_short(value: Expr, limit: int = SHORT) -> bool:
+    return length(value) <= limit and not value.has(sympy.Integral, sympy.Sum)
+
+
+def approximation(value: Number, digits: int) -> Link | None:
+    """`= 0.26` or `≈ 0.3333`; None for a whole number or a formula."""
+    value = expression(value)
+    if value.free_symbols or is_infinite(value) or (value.is_Integer and length(value) < TINY):
+        return None
+    if value.is_Rational and 10**12 % value.q == 0 and len(text := decimal(value, 20)) <= max(digits, 6) + 2:
+        return Link("=", Digits(text))
+    text = decimal(value, digits)
+    return Link("=" if value.is_Rational and sympy.Rational(text) == value else "≈", Digits(text))
+
+
+def held(value: Number) -> Expr:
+    """A point of the feature space; a long one is kept whole, to be named."""
+    point = value if isinstance(value, Expr) and is_infinite(value) else exact(value)
+    long = not isinstance(point, NAMED) and not point.is_Rational and (length(point) > 11 or point.has(sympy.LambertW))
+    return Held(point) if long else point
+
+
+class Wording:
+    """The notation of a problem as it was stated."""
+
+    def __init__(self, statement: Statement) -> None:
+        self.statement = statement
+        self.features: tuple[Symbol, ...] = statement.space.features
+        self.classes = range(len(statement.costs.classes))
+        self.decisions = range(len(statement.costs.decisions))
+
+    @cached_property
+    def x(self) -> Math:
+        return self.features[0] if len(self.features) == 1 else listed(*self.features)
+
+    @cached_property
+    def X(self) -> Math:
+        """The random variable: a capital for a feature of one letter."""
+        name = self.features[0].name
+        single = len(self.features) == 1 and len(name) == 1 and name.isascii() and name not in "yYpPrRaAeE"
+        return Symbol(name.upper()) if single else tex("X")
+
+    def of_x(self, function: str, *arguments: Math | str) -> Formula:
+        r"""`of_x(r"\eta")` is η(x)."""
+        return tex(f"{function}(#{len(arguments) + 1})", *arguments, self.x)
+
+    def label(self, decision: int) -> Math:
+        return Name(self.statement.costs.decisions[decision])
+
+    def named(self, decision: int) -> Words:
+        """A label inside a sentence: names of several letters are quoted."""
+        name = self.statement.costs.decisions[decision]
+        return (self.label(decision),) if name.isdigit() or len(name) == 1 else say("“#1”", name)
+
+    def region(self, condition: Condition) -> Math:
+        """A condition with its long numbers named, and cut short if it lists very many points or intervals."""
+        match condition:
+            case Among((x,), points) if len(points) > LISTED / 2 and _is_run([point for (point,) in points]):
+                return All((Whole(x), Compare(points[0][0], "<=", x), Compare(x, "<=", points[-1][0])))
+            case Among(_, points) if len(points) > LISTED:
+                first = listed(*map(self.point, points[:4]))
+                return tex(r"\{#1, \dots\} \text{ (#2 points)}", first, len(points))
+            case Either(parts) if len(parts) > LISTED / 2:
+                ends = map(self.region, (*parts[:2], parts[-1]))
+                return tex(r"#1 \cup #2 \cup \dots \cup #3 \text{ (#4 parts)}", *ends, len(parts))
+        features = set(self.features)
+        return rewrite(condition, lambda side: held(side) if features.isdisjoint(side.free_symbols) else side)
+
+    def test(self, condition: Condition) -> Condition | Formula:
+        """As `region`, for a row of cases."""
+        written: Any = self.region(condition)
+        return tex(r"#1 \in #2", self.point(self.features), written) if isinstance(written, Formula) else written
+
+    def statement_of(self, condition: Condition) -> Math:
+        written = self.test(condition)
+        return written if isinstance(written, Formula) else Holds(written)
+
+    def point(self, coordinates: tuple[Expr | str, ...]) -> Math:
+        row = listed(*coordinates)
+        return row if len(coordinates) == 1 else tex("(#1)", row)
+
+    def set_of(self, condition: Condition, braces: bool = False) -> Math:
+        """A region on the right of `A =`: an interval or a list where it is one, and else its test in braces."""
+        written = self.region(condition)
+        return written if isinstance(written, Formula) else Where(written, braces)  # type: ignore[arg-type]
+
+
+class Working(Wording):
+    """One solved problem as its worked solution sees it.
+
+    With parameters, make one for each regime, and use it while that regime's signs are assumed.
+    """
+
+    def __init__(
+        self,
+        statement: Statement,
+        analysis: Analysis,
+        digits: int = DIGITS,
+        constants: tuple[Symbol, ...] = (),
+        illustrated: bool = True,
+    ) -> None:
+        super().__init__(statement)
+        self.analysis, self.digits, self.constants, self.illustrated = analysis, digits, constants, illustrated
+        self.measures, self.costs = analysis.measures, analysis.costs
+        self.line = self.measures if isinstance(self.measures, Line) else None
+        self.by_eta = isinstance(statement.source, ByEta)
+        self.by_counts = isinstance(statement.source, ByCounts)
+        self.positive = self.costs.positive if len(self.classes) == 2 else None
+        self.remembered: dict[Any, Any] = {}
+        """Pieces of integrals, which several sections ask for."""
+
+    @cached_property
+    def penalties(self) -> tuple[Number, Number] | None:
+        """The extra costs of a false positive and a false negative, where the rule is a threshold on eta."""
+        if self.positive is None or len(self.decisions) > 2:
+            return None
+        one, zero, matrix = self.positive, 1 - self.positive, self.costs.matrix
+        extra = minus(matrix[one][zero], matrix[zero][zero]), minus(matrix[zero][one], matrix[one][one])
+        return extra if all(sign(cost) > 0 for cost in extra) else None
+
+    @cached_property
+    def threshold(self) -> Expr | None:
+        return self.penalties and exact(ratio(self.penalties[0], total(self.penalties)))
+
+    @property
+    def is_plain(self) -> bool:
+        """The chapter's own setting: two classes and the 0-1 loss."""
+        return self.positive is not None and self.costs.is_zero_one
+
+    @cached_property
+    def has_fixed_labels(self) -> bool:
+        return any(label is not None for label in self.analysis.labels or ())
+
+    @cached_property
+    def sample_size(self) -> Expr:
+        assert isinstance(self.statement.source, ByCounts)
+        return exact(total(map(total, self.statement.source.counts)))
+
+    def only(self, k: int) -> tuple[Number, ...]:
+        """The weights that pick out one class."""
+        return tuple(ONE if j == k else ZERO for j in self.classes)
+
+    @cached_property
+    def is_discrete(self) -> bool:
+        return self.line is not None and not self.line.stretches
+
+    def class_law(self, k: int) -> Formula:
+        """f_k(x), or P_k(x) for probabilities."""
+        return self.of_x("P_{#1}" if self.is_discrete else "f_{#1}", self.label(k))
+
+    def weighted_law(self, k: int) -> Formula:
+        if self.by_counts:
+            return tex("P(#1, #2)", self.x, self.label(k))
+        return tex(r"\pi_{#1} #2", self.label(k), self.class_law(k))
+
+    @property
+    def rule(self) -> str:
+        """The LaTeX name of the rule under study."""
+        return "g" if self.has_fixed_labels else r"g_\Pi"
+
+    def cell(self, cell: Cell) -> Formula:
+        return tex("A_{#1}", cell.index + 1)
+
+    def described(self, region: Region) -> Math:
+        return self.set_of(self.measures.describe(region))
+
+    def result(
+        self, value: Number, shorter: Expr | None = None, *, limit: int = LONG, integrals: bool = False
+    ) -> list[Link]:
+        """The end of a chain: the exact value, unless it is unreadably long, and its decimal.
+
+        `shorter` may say the same through named points. `integrals` lets a value with no closed form be written out.
+        """
+        form = briefest(value, shorter)
+        fits = length(form) <= limit if integrals else is_short(form, limit)
+        about = approximation(form if form.is_Rational else exact(value), self.digits)
+        return [Link("=", form)] * (fits or about is None) + ([about] if about else [])
+
+    def cited(self, symbol: Formula, value: Number) -> Math:
+        """An earlier result inside a later formula: its value if that is tiny, and else its symbol."""
+        form = exact(value)
+        return form if is_short(form, TINY) else Formula(symbol.template, symbol.arguments, form)
+
+    def figure(self, value: Number | None) -> Words:
+        """A value for a table: exact if that is tiny, and else its decimal."""
+        if value is None:
+            return ("–",)
+        form = exact(value)
+        about = None if is_short(form, TINY) else approximation(form, self.digits)
+        return (form if about is None else tex(r"\approx #1", about.right),)
+
+
+def briefest(value: Number, shorter: Expr | None) -> Expr:
+    form = exact(value)
+    return shorter if shorter is not None and length(shorter) < length(form) else form
+
+
+def _is_run(points: list[Any]) -> bool:
+    return all(isinstance(point, Integer) and point - points[0] == S(i) for i, point in enumerate(points))
