@@ -17,6 +17,7 @@ REGIMES = 500
 TREE_DEPTH = 200
 PARAMETERS = 12
 FILE_BYTES = 50_000_000
+ANSWER_SECONDS = 10
 
 
 def enforce(size: int, limit: int, what: str) -> None:
