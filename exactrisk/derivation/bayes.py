@@ -18,9 +18,11 @@ from exactrisk.exact.numbers import INFINITY, Number, expression, is_infinite, t
 from exactrisk.exact.signs import sign
 from exactrisk.laws.line import Line
 from exactrisk.laws.parts import Lattice, Stretch
+from exactrisk.laws.stated import Density, PmfFormula
 from exactrisk.regions.conditions import ALWAYS, NEVER, Condition, Otherwise
-from exactrisk.regions.intervals import Intervals, span
+from exactrisk.regions.intervals import Intervals, Unlisted, span
 from exactrisk.risk.analysis import ratio
+from exactrisk.risk.costs import Costs
 
 PIECES = 6
 """The most smooth pieces, or pairs of decisions, whose inequality is solved in full."""
@@ -30,18 +32,16 @@ POINTS = 20
 def bayes_steps(working: Working) -> Iterator[Block]:
     yield Heading(say("The Bayes rule"))
     yield from _criterion(working)
+    yield from _chow(working)
     yield from _solving(working)
-    taken = _taken(working)
-    tie = _convention(working)
+    taken, tie = _taken(working), _convention(working)
     if len(taken) == 1:
         yield paragraph(
-            "So the Bayes rule is constant: $#1 = #2$.#3", working.of_x("g^*"), working.label(taken[0]), tie
+            "#1 So the Bayes rule is constant: $#2 = #3$.", tie, working.of_x("g^*"), working.label(taken[0])
         )
     else:
-        yield paragraph("The Bayes rule is therefore")
+        yield paragraph("#1 The Bayes rule is therefore", tie)
         yield display(rule_by_cases(working))
-        if tie:
-            yield paragraph("#1", (tie[0].lstrip(), *tie[1:]))  # type: ignore[union-attr]
 
 
 def _taken(working: Working) -> list[int]:
@@ -65,24 +65,15 @@ def rule_by_cases(working: Working) -> Chain:
 
 
 def _convention(working: Working) -> Words:
-    """What happens at ties, where there are any."""
-    bayes, measures = working.analysis.bayes, working.measures
-    ties = measures.union([bayes.optimal[d] - bayes.strict[d] for d in working.decisions])
-    if len(working.classes) == 2:
-        winner = say("to class #1", working.named(1))
-    else:
-        winner = say("to the class that is listed later")
-    winner += say(" (never to rejecting)") * (len(working.decisions) > len(working.classes))
-    if not measures.is_null(ties):
-        return say(
-            " On #1 there is a tie. It goes #2, and any other choice there has the same risk.",
-            working.described(ties),
-            winner,
-        )
-    return (
-        say(" A tie goes #1; ties have probability zero here.", winner)
-        if len(_taken(working)) > 1 and not working.is_discrete
-        else ()
+    """What happens at a tie, and where there is one of positive probability."""
+    optimal, measures = working.analysis.bayes.optimal, working.measures
+    winner = say("class #1", working.named(1)) if len(working.classes) == 2 else say("the class that is listed later")
+    winner += say(", and never to rejecting") * (len(working.decisions) > len(working.classes))
+    ties = measures.union([this & that for this, that in combinations(optimal, 2)])
+    if isinstance(ties, Unlisted) or measures.is_null(ties):
+        return say("A tie goes to #1.", winner)
+    return say(
+        "There is a tie on #1. It goes to #2; the other choice has the same risk.", working.described(ties), winner
     )
 
 
@@ -147,15 +138,18 @@ def _criterion(working: Working) -> Iterator[Block]:
         )
 
 
+def _chow(working: Working) -> Iterator[Block]:
+    *labels, last = working.costs.matrix
+    if tuple(labels) == Costs.zero_one(working.costs.classes).matrix and all(cost == last[0] for cost in last):
+        template = "This is Chow's rule: choose the most probable class, but reject where its probability is below #1."
+        yield paragraph(template, exact(numbers.minus(numbers.ONE, last[0])))
+
+
 def _class_laws(working: Working, line: Line) -> Iterator[Block]:
     """The formulas of named laws, which the question gave only by name."""
     parts = [*line.stretches, *([line.lattice] if line.lattice else [])]
     laws = working.statement.source.laws  # type: ignore[union-attr]
-    if (
-        len(parts) == 1
-        and not line.atoms.points
-        and not all(hasattr(law, "support") and not hasattr(law, "family") for law in laws)
-    ):
+    if len(parts) == 1 and not line.atoms.points and not all(isinstance(law, Density | PmfFormula) for law in laws):
         yield paragraph("The class #1 are", "probabilities" if working.is_discrete else "densities")
         yield display(*(chain(working.class_law(k), class_formula(working, parts[0], k)) for k in working.classes))
 
@@ -232,7 +226,7 @@ def _on_piece(working: Working, part: Stretch | Lattice, winner: int, loser: int
     if lead:
         yield paragraph("#1 #2", _capital(place + (", the decision",)) if place else say("The decision"), lead)
     else:
-        yield paragraph("#1,", _capital(place) or say("Here"))
+        yield paragraph("#1,", _capital(place) or say("Substituting"))
     settled = {ALWAYS: "always", NEVER: "never"}.get(where) if where is not None else None
     sides: list[Math] = [*rest, *([working.statement_of(where)] if where is not None and not settled else [])]
     yield display(Chain(first, tuple(Link("⟺", side) for side in sides)), stop="," if settled else ".")

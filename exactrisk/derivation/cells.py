@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator
 
-from exactrisk.derivation.formulas import Formula, Math, Over, minus, plus, tex, times
+from exactrisk.derivation.formulas import Formula, Math, Over, listed, minus, plus, tex, times
 from exactrisk.derivation.steps import Block, Chain, Heading, Table, Words, chain, display, paragraph, say, series
-from exactrisk.derivation.terms import Term, combined, evaluation, terms, worked, written
+from exactrisk.derivation.terms import Term, combined, evaluation, joined, terms, worked, written
 from exactrisk.derivation.working import TINY, Working, exact, is_short
 from exactrisk.exact.numbers import ONE, Number, expression
 from exactrisk.exact.signs import compare
+from exactrisk.regions.conditions import Among
 from exactrisk.risk.analysis import Cell
 
 IN_FULL = 3
@@ -125,24 +126,29 @@ def _one_cell(working: Working, cell: Cell) -> Iterator[Block]:
 
 
 def _by_eta(working: Working, cell: Cell) -> Iterator[Chain]:
-    j, p = cell.index + 1, p_of(working, cell)
+    j = cell.index + 1
     assert cell.q is not None
-    found = terms(working, [((ONE, ONE), cell.region)])
+    found = joined(terms(working, [((ONE, ONE), cell.region)]))
     yield chain(tex("p_{#1}", j), *evaluation(working, found, cell.p))
     found = terms(working, [(working.only(1), cell.region)])
-    yield chain(tex("q_{#1}", j), *average(working, cell, found, cell.masses[1], p), *working.result(cell.q))
+    if isinstance(only := cell.condition, Among) and len(only.points) == 1:
+        links: list[Math | None] = [tex(r"\eta(#1)", listed(*only.points[0]))]
+    else:
+        links = average(working, cell, found, cell.masses[1])
+    yield chain(tex("q_{#1}", j), *links, *working.result(cell.q, limit=2 * TINY))
 
 
-def average(working: Working, cell: Cell, found: list[Term], mass: Number, p: Math) -> list[Math | None]:
+def average(working: Working, cell: Cell, found: list[Term], mass: Number) -> list[Math | None]:
     """The links from a mean over a cell to its quotient: the terms over p_j, written, worked and valued."""
-    atoms = working.is_discrete and not any(term.ranges for term in found)
+    atoms, p = working.is_discrete and not any(term.ranges for term in found), p_of(working, cell)
+    symbol = tex("p_{#1}", cell.index + 1, value=exact(cell.p))
 
     def over(top: Math | None) -> Math | None:
-        return top if top is None or p == 1 else Over(top, p) if atoms else times(Over(1, p), top)
+        return top if top is None or p == 1 else Over(top, p) if atoms else times(Over(1, symbol), top)
 
     values = [term.brief for term in found] if atoms else [exact(mass)]
-    valued = Over(plus(*values), p) if values and all(is_short(value) for value in values) and p != 1 else None
-    return [over(written(found)), over(worked(found)), valued]
+    short = values and all(is_short(value, 2 * TINY) for value in values)
+    return [over(written(found)), over(worked(found)), Over(plus(*values), p) if short and p != 1 else None]
 
 
 def _by_counts(working: Working, cell: Cell) -> Iterator[Chain]:
@@ -158,7 +164,7 @@ def _by_classes(working: Working, cell: Cell) -> Iterator[Chain]:
         found = terms(working, [(working.only(k), cell.region)])
         yield chain(mass_symbol(working, cell, k), *evaluation(working, found, cell.masses[k]))
     masses = masses_of(working, cell)
-    yield chain(tex("p_{#1}", cell.index + 1), plus(*masses), *working.result(cell.p, limit=3 * TINY))
+    yield chain(tex("p_{#1}", cell.index + 1), plus(*masses), *working.result(cell.p, limit=TINY))
     if working.positive is not None and cell.q is not None:
         quotient = Over(masses[working.positive], p_of(working, cell))
         yield chain(tex("q_{#1}", cell.index + 1), quotient, *working.result(cell.q, limit=TINY))
@@ -189,10 +195,12 @@ def _label(working: Working, cell: Cell) -> Iterator[Block]:
             say(", given $#1 \\in A_{#2}$,", working.X, j) if working.by_eta else (),
         )
         yield display(*(_cost(working, cell, d) for d in working.decisions))
-        reason = say("Since no decision costs less" if cell.tie else "Since it costs least")
+        reason = say(
+            "Since no cost is below $c(#1)$" if cell.tie else "Since $c(#1)$ is the least", working.label(cell.majority)
+        )
     if cell.tie and not fixed:
         yield paragraph(
-            "#1, the cell is a tie. By convention it gets the label #2; the other choice has the same risk.",
+            "#1, the cell is a tie. By convention it gets the label #2; another choice would have the same risk.",
             reason,
             best,
         )

@@ -11,7 +11,7 @@ from sympy import Add, Expr, Mul, S, Symbol
 from exactrisk.derivation.formulas import Inequality
 from exactrisk.derivation.working import SHORT, exact, is_short
 from exactrisk.errors import ExactRiskError
-from exactrisk.exact.algebra import expanded, is_polynomial, rational_polynomial, terms
+from exactrisk.exact.algebra import expanded, is_polynomial, linear, rational_polynomial, split, terms
 from exactrisk.exact.charts import Chart
 from exactrisk.exact.evaluation import logarithm
 from exactrisk.exact.fields import factored, fraction
@@ -28,6 +28,8 @@ def steps(left: Expr, right: Expr, x: Symbol, lo: Number, hi: Number) -> list[In
 
     def side(factor: Expr) -> int:
         """The sign that a factor keeps on the whole piece, or 0."""
+        if x not in factor.free_symbols:
+            return sign(factor)
         chart = sign_chart(factor, x, lo, hi)
         return 0 if chart.zeros else chart.signs[0]
 
@@ -50,28 +52,34 @@ def _by_logarithms(left: Expr, right: Expr, x: Symbol, side: Sider) -> Iterator[
     powers = [(S.Exp1, f.args[0]) if isinstance(f, sympy.exp) else f.as_base_exp() for f in Mul.make_args(kernel)]
     if not any(x in exponent.free_symbols for _, exponent in powers) or sign(constant) <= 0:
         return
-    if not all(side(base) > 0 if x in base.free_symbols else sign(base) > 0 for base, _ in powers):
+    if not all(side(base) > 0 for base, _ in powers):
         return
-    if not all(side(factor) > 0 for factor in Mul.make_args(right) if factor.is_Add or factor.as_base_exp()[0] == x):
+    divisors = [f for f in Mul.make_args(right) if not isinstance(f, sympy.exp) and not f.has(sympy.factorial)]
+    if side(Mul(*(f for f in divisors if not (f.is_Pow and f.base.is_Rational)))) <= 0:
         return
-    if all(base is not S.Exp1 and x not in base.free_symbols and exponent == x for base, exponent in powers):
-        kernel = sympy.Pow(Mul(*(base for base, _ in powers)), x, evaluate=False)
     bound = exact(1 / constant)
-    yield Inequality(kernel, ">=", bound)
     logs = Add(*(power * (sympy.log(base) if x in base.free_symbols else logarithm(base)) for base, power in powers))
     logs, level = expanded(logs), exact(logarithm(bound))
-    if len(linear := terms(logs, x)) == 1 and x in linear:
-        yield Inequality(exact(linear[x]) * x, ">=", level)
-        return
-    yield Inequality(logs, ">=", level)
-    if is_polynomial(logs, x):
+    (scale, bell), (other_scale, other_bell) = split(left, x), split(right, x)
+    if isinstance(bell, sympy.exp) and isinstance(other_bell, sympy.exp) and linear(bell.args[0], x) is None:
+        shift = exact(logarithm(scale / other_scale))  # two normals keep their squares, as in a textbook
+        yield Inequality(bell.args[0] + shift, ">=", other_bell.args[0])
+    else:
+        if all(base.is_Rational and exponent in (x, -x) for base, exponent in powers):
+            kernel = sympy.Pow(Mul(*(base ** (exponent / x) for base, exponent in powers)), x, evaluate=False)
+        yield Inequality(kernel, ">=", bound)
+    if len(found := terms(logs, x)) == 1 and x in found:
+        yield Inequality(exact(found[x]) * x, ">=", level)
+    elif is_polynomial(logs, x):
         yield from _normalised(logs - level, 1, x)
+    else:
+        yield Inequality(logs, ">=", level)
 
 
 def _by_clearing(h: Expr, x: Symbol, side: Sider) -> Iterator[Inequality]:
     """Clear denominators of one sign, and bring everything to one side."""
     top, bottom = fraction(h)
-    if x in top.free_symbols and (facing := side(bottom) if x in bottom.free_symbols else sign(bottom)):
+    if x in top.free_symbols and (facing := side(bottom)):
         yield from _normalised(top, facing, x)
 
 

@@ -22,9 +22,11 @@ NAMED = (Held, Root, sympy.CRootOf)
 def length(value: Basic) -> int:
     """Roughly how many signs it takes to write a value, once its roots have names."""
     if value.is_Rational:
-        return 1 + (value.q != 1) + (value.p.bit_length() + value.q.bit_length()) // 8
+        return 1 + (value.q != 1) + (value.p.bit_length() + value.q.bit_length()) // 6
     if isinstance(value, sympy.erf | sympy.erfc):
         return max(3, length(value.args[0]) - 4)  # Φ absorbs a square root of 2
+    if isinstance(value, sympy.LambertW):
+        return 8 + length(value.args[0])  # its name r_1 is much the easier to read
     return 1 if isinstance(value, NAMED) else 1 + sum(map(length, value.args))
 
 

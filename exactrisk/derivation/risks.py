@@ -25,7 +25,15 @@ def risk_symbol(working: Working) -> Formula:
 
 
 def _bayes_terms(working: Working) -> list[Term]:
-    return terms(working, list(zip(working.costs.matrix, working.analysis.bayes.rule, strict=True)))
+    """With several classes it is shorter to take what the rule gets right from 1."""
+    rule = working.analysis.bayes.rule
+    if "bayes" not in working.remembered:
+        if working.costs.is_zero_one and working.positive is None:
+            right = terms(working, [([-w for w in working.only(k)], rule[k]) for k in working.classes])
+            working.remembered["bayes"] = right and [Term(1, numbers.ONE), *right]
+        else:
+            working.remembered["bayes"] = terms(working, list(zip(working.costs.matrix, rule, strict=True)))
+    return working.remembered["bayes"]
 
 
 def _disagreement_terms(working: Working) -> list[Term]:
@@ -43,8 +51,9 @@ def risk_steps(working: Working) -> Iterator[Block]:
     cells = [cell for cell in analysis.cells if not cell.is_null]
     yield Heading(say("The risk of the classifier" if working.has_fixed_labels else "The risk of the partition"))
     symbol = risk_symbol(working)
+    opening = () if working.has_fixed_labels else say(r"Let $g_\Pi$ be the classifier with these labels. ")
     if len(cells) > MOST_TERMS:
-        yield paragraph("The shares of the #1 cells add up to", len(analysis.cells))
+        yield paragraph("#1The shares of the #2 cells add up to", opening, len(analysis.cells))
         yield display(chain(symbol, *working.result(analysis.risk)))
         return
     shares = [Term(_share(working, cell), cell.risk) for cell in cells]
@@ -52,16 +61,16 @@ def risk_steps(working: Working) -> Iterator[Block]:
         what = (
             "the mass of the classes that its label misses" if working.costs.is_zero_one else "the cost of its decision"
         )
-        yield paragraph("Each cell contributes #1:", what)
+        yield paragraph("#1Each cell contributes #2:", opening, what)
         yield display(chain(symbol, *evaluation(working, shares, analysis.risk)))
         return
     formula = tex(r"\sum_j p_j \min(q_j, 1 - q_j)") if working.is_plain and not working.has_fixed_labels else None
     noun = "error probability" if working.is_plain else "expected cost"
-    yield paragraph("Each cell contributes its probability times the #1 of its label:", noun)
+    yield paragraph("#1Each cell contributes its probability times the #2 of its label:", opening, noun)
     yield display(chain(symbol, formula, *evaluation(working, shares, analysis.risk)))
     if working.line is not None and working.line.stretches and len(cells) > 1:
         found = terms(working, [(working.costs.matrix[cell.label], cell.region) for cell in cells])
-        if 1 < len(found) <= 4 and all(is_short(term.brief, 2 * TINY) for term in found):
+        if 1 < len(found) <= 4 and all(is_short(term.brief, TINY) and term.brief.is_Atom for term in found):
             yield paragraph(
                 "The same pieces are the integrals of the #1 over the cells:", "error" if working.is_plain else "cost"
             )
@@ -88,11 +97,11 @@ def bayes_risk_steps(working: Working) -> Iterator[Block]:
     if working.is_plain and working.by_eta:
         formula = tex(r"E[\min\{\eta(#1), 1 - \eta(#1)\}]", X)
     elif working.costs.is_zero_one:
-        formula = tex(r"P(g^*(#1) \ne Y)", X)
+        formula = tex(r"1 - P(g^*(#1) = Y)" if working.positive is None else r"P(g^*(#1) \ne Y)", X)
     else:
         formula = tex(r"E[\text{cost of } g^*(#1)]", X)
     ranges = any(term.ranges for term in found) and len(found) > 1
-    yield paragraph("Splitting where the rule or a formula changes, its risk is" if ranges else "Its risk is")
+    yield paragraph("Piece by piece, the Bayes risk is" if ranges else "The Bayes risk is")
     yield display(chain(tex("R^*"), formula, *evaluation(working, found, working.analysis.bayes_risk)))
 
 
@@ -106,10 +115,10 @@ def excess_steps(working: Working) -> Iterator[Block]:
     yield Heading(say("The excess risk"))
     least = shorter_total(_bayes_terms(working))
     sides = exact(analysis.risk), briefest(analysis.bayes_risk, least)
-    ending = working.result(analysis.excess, None if least is None else expanded(sides[0] - least))
+    ending = working.result(analysis.excess, None if least is None else expanded(sides[0] - least), limit=SHORT)
     yield paragraph("The difference of the two risks is")
     left = tex("#1 - R^*", symbol)
-    if all(is_short(side, SHORT) for side in sides) or any(side.free_symbols for side in sides):
+    if all(is_short(side, SHORT) and len(side.args) < 4 for side in sides) or any(side.free_symbols for side in sides):
         yield display(chain(left, minus(*sides), *ending))
     elif ending[0].relation == "≈":
         yield display(
@@ -121,6 +130,10 @@ def excess_steps(working: Working) -> Iterator[Block]:
         yield paragraph(
             "Indeed $" + working.rule + "$ agrees with the Bayes rule with probability one, so nothing is lost."
         )
+        return
+    if sign(analysis.excess) == 0:
+        template = "The two rules differ on #1, but there both decisions are equally good, so nothing is lost."
+        yield paragraph(template, working.described(analysis.disagreement))
         return
     yield from _by_disagreement(working)
     yield from _by_cells(working)
@@ -146,7 +159,7 @@ def _by_disagreement(working: Working) -> Iterator[Block]:
         price,
     )
     found = _disagreement_terms(working)
-    yield display(chain(formula, *evaluation(working, found, analysis.excess_by_disagreement, limit=SHORT)))
+    yield display(chain(formula, *evaluation(working, found, analysis.excess_by_disagreement, limit=2 * TINY)))
 
 
 def _by_cells(working: Working) -> Iterator[Block]:
@@ -183,7 +196,7 @@ def _by_cells(working: Working) -> Iterator[Block]:
         lost = total([numbers.minus(cell.risk, cell.majority_risk) for cell in wrong])
         yield paragraph("A label against the majority, as on #1, adds $p_j |2q_j - 1|$:", names_of(working, wrong))
         found = losses if len(losses) <= MOST_TERMS else []
-        yield display(chain(tex(r"R(g) - R(g_\Pi)"), *evaluation(working, found, lost, limit=SHORT)))
+        yield display(chain(tex(r"R(g) - R(g_\Pi)"), *evaluation(working, found, lost, limit=2 * TINY)))
         if mixed:
             yield paragraph("The two parts add up to the excess risk.")
 
@@ -205,7 +218,7 @@ def _identity(working: Working, mixed: list[Cell], fixed: bool) -> Iterator[Bloc
             if len(pieces) <= 4 or working.is_discrete
             else []
         )
-        links = average(working, cell, plain, cell.pointwise_signal, p_of(working, cell))
+        links = average(working, cell, plain, cell.pointwise_signal)
         chains.append(chain(name, *links, *working.result(mean, limit=2 * TINY)))
         gap = minus(working.cited(name, mean), _signal(working, cell))
         found.append(Term(times(half, p_of(working, cell), gap), numbers.minus(cell.majority_risk, cell.bayes_risk)))
@@ -215,10 +228,10 @@ def _identity(working: Working, mixed: list[Cell], fixed: bool) -> Iterator[Bloc
     if chains:
         yield display(*chains, stop=",")
         yield paragraph(r"and the majority rule $g_\Pi$ has" if fixed else "and so")
-    yield display(chain(left, formula, *evaluation(working, found, value, limit=SHORT)))
+    yield display(chain(left, formula, *evaluation(working, found, value, limit=2 * TINY)))
     if any(cell.tie for cell in mixed):
         yield paragraph(
-            "So a tie in a cell does not make its label as good as the Bayes rule: it only makes both labels equally poor."
+            "A tie in a cell means that its two labels are equally good, not that either is as good as the Bayes rule."
         )
 
 
@@ -245,7 +258,9 @@ def _by_shares(working: Working, mixed: list[Cell]) -> Iterator[Block]:
         "**Check cell by cell.**#1 A cell's share $e_j$ of the excess is its risk less the part of the Bayes risk that falls in it:",
         remark,
     )
-    yield display(chain(tex(r"\sum_j e_j"), *evaluation(working, found, working.analysis.excess_by_cells, limit=SHORT)))
+    yield display(
+        chain(tex(r"\sum_j e_j"), *evaluation(working, found, working.analysis.excess_by_cells, limit=2 * TINY))
+    )
 
 
 def final_values(working: Working) -> Iterator[Chain]:

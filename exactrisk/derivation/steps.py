@@ -58,7 +58,10 @@ class Chain:
 
 @dataclass(frozen=True, slots=True)
 class Heading:
+    """A `minor` heading stands below the others, and may run into its paragraph."""
+
     words: Words
+    minor: bool = False
 
 
 @dataclass(frozen=True, slots=True)

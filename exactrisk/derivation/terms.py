@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import singledispatch
 from itertools import islice
 
@@ -25,6 +25,7 @@ from exactrisk.derivation.formulas import (
     tex,
     times,
 )
+from exactrisk.derivation.naming import length
 from exactrisk.derivation.steps import Link
 from exactrisk.derivation.working import LONG, SHORT, Working, approximation, briefest, exact, held, is_short
 from exactrisk.exact import numbers
@@ -68,9 +69,30 @@ class Term:
 
 
 def terms(working: Working, shares: Sequence[tuple[Weights, Region]]) -> list[Term]:
-    """The sum over `shares` of the weighted mass of each region, in the order of the feature where it has one."""
+    """The sum over `shares` of the weighted mass of each region, in the order of the feature where it has one.
+
+    Empty if the terms are too many to write.
+    """
     found = list(islice(written_out(working.measures, working, shares), MOST_TERMS + 1))
     return found if len(found) <= MOST_TERMS else []
+
+
+def joined(found: Sequence[Term]) -> list[Term]:
+    """Neighbouring integrals of one function as one, where only something else had split them."""
+    result: list[Term] = []
+    for term in found:
+        last = result[-1] if result else None
+        if last and (whole := _extended(last.written, term.written)) and last.shorter is None and term.shorter is None:
+            result[-1] = Term(whole, total([last.value, term.value]), _extended(last.worked, term.worked), ranges=True)
+        else:
+            result.append(term)
+    return result
+
+
+def _extended(first: Math | None, second: Math | None) -> Ranging | None:
+    if isinstance(first, Ranging) and isinstance(second, Ranging) and first.kind != "sum":
+        return replace(first, upper=second.upper) if (first.body, first.upper) == (second.body, second.lower) else None
+    return None
 
 
 @singledispatch
@@ -171,7 +193,7 @@ def _integrals(working: Working, weights: Weights, stretch: Stretch, a: Number, 
         worked = shorter = None
         if primitive is not None:
             inside = expanded(primitive / scale)
-            if linear(inside, x) is None and is_short(inside, 2 * SHORT):
+            if x in inside.free_symbols and linear(inside, x) is None and is_short(inside, 2 * SHORT):
                 worked = _before(factor, Ranging("bracket", inside, x, *ends))
             if any(isinstance(end, Held) for end in ends):
                 shorter = _between(primitive, x, (a, b))
@@ -251,15 +273,20 @@ def shorter_total(found: Sequence[Term]) -> Expr | None:
 
 
 def evaluation(working: Working, found: Sequence[Term], value: Number, limit: int = LONG) -> list[Math | Link | None]:
-    """The links from a formula to its value: the terms written out, worked, and valued one by one; then the total."""
-    ending = working.result(value, shorter_total(found), limit=limit)
-    if len(found) > 1 and all(is_short(term.brief) for term in found):
-        return [written(found), worked(found), _added([_value(term, term.brief) for term in found]), *ending]
-    if len(found) > 1 and ending[0].relation == "≈":
-        sizes = [_value(term, exact(term.value)) for term in found]
-        about = [_rounded(size, working.digits) for size in sizes]
-        return [written(found), worked(found), Link("≈", plus(*about)), *ending]
-    return [written(found), worked(found), *ending]
+    """The links from a formula to its value: the terms written out, worked, and valued one by one; then the total.
+
+    An exact total that is longer than `limit` gives way to its decimal.
+    """
+    shorter = shorter_total(found)
+    ending = working.result(value, shorter, limit=limit)
+    links: list[Math | Link | None] = [written(found), worked(found)]
+    if len(found) > 1 and all(is_short(term.brief, min(limit, SHORT)) for term in found):
+        links.append(_added([_value(term, term.brief) for term in found]))
+        if shorter is not None and len(ending) > 1 and length(briefest(value, shorter)) > SHORT:
+            del ending[0]  # it would only repeat the terms
+    elif len(found) > 1 and ending[0].relation == "≈":
+        links.append(Link("≈", plus(*(_rounded(_value(term, exact(term.value)), working.digits) for term in found))))
+    return [*links, *ending]
 
 
 def _rounded(size: Math, digits: int) -> Math:

@@ -24,8 +24,12 @@ PARTS: tuple[str, ...] = get_args(Part)
 SUMMARY_DIGITS = 6
 
 
-def sections(working: Working) -> Iterator[Block]:
+def solution(working: Working) -> Iterator[Block]:
     """The worked solution of a problem, or of one regime of its parameters."""
+    return (Heading(block.words, minor=True) if isinstance(block, Heading) else block for block in sections(working))
+
+
+def sections(working: Working) -> Iterator[Block]:
     analysis = working.analysis
     for k in working.constants:
         yield Heading(say("The constant"))
@@ -45,7 +49,7 @@ def sections(working: Working) -> Iterator[Block]:
         yield from figures(working)
 
 
-_BODIES: dict[str, Callable[[Working], Iterable[Block]]] = {"answer": answer, "solution": sections, "summary": summary}
+_BODIES: dict[str, Callable[[Working], Iterable[Block]]] = {"answer": answer, "solution": solution, "summary": summary}
 
 
 def document(
@@ -74,6 +78,8 @@ def document(
         assert outcome is not None
         with time_limit(outcome.seconds):
             body = names.introduce(cases.by_cases(outcome, _BODIES[part], part, digits, figures))
+    if posed and body:
+        body = (Heading(say(part.capitalize())), *body)
     if not figures:
         body = tuple(block for block in body if not isinstance(block, Figure))
     decimals = (statement.decimals and part != "summary") if decimals is None else decimals

@@ -25,7 +25,7 @@ from exactrisk.risk.statement import Statement
 
 DIGITS = 4
 """Significant digits in a worked solution, unless others are asked for."""
-TINY, SHORT, LONG = 12, 45, 220
+TINY, SHORT, LONG = 10, 36, 220
 """Lengths of values: one to repeat in later formulas, one to show as a term, and the longest to show at all."""
 LISTED = 12
 """The most points or intervals that a region is written out with."""
@@ -46,7 +46,11 @@ def approximation(value: Number, digits: int) -> Link | None:
     value = expression(value)
     if value.free_symbols or is_infinite(value) or (value.is_Integer and length(value) < TINY):
         return None
-    if value.is_Rational and 10**12 % value.q == 0 and len(text := decimal(value, 20)) <= max(digits, 6) + 2:
+    if (
+        value.is_Rational
+        and 10**12 % value.q == 0
+        and len((text := decimal(value, 20)).lstrip("-0.").replace(".", "")) <= 6
+    ):
         return Link("=", Digits(text))
     text = decimal(value, digits)
     return Link("=" if value.is_Rational and sympy.Rational(text) == value else "≈", Digits(text))
@@ -55,7 +59,7 @@ def approximation(value: Number, digits: int) -> Link | None:
 def held(value: Number) -> Expr:
     """A point of the feature space; a long one is kept whole, to be named."""
     point = value if isinstance(value, Expr) and is_infinite(value) else exact(value)
-    long = not isinstance(point, NAMED) and not point.is_Rational and (length(point) > 11 or point.has(sympy.LambertW))
+    long = not isinstance(point, NAMED) and not point.is_Rational and length(point) > 12
     return Held(point) if long else point
 
 
@@ -218,7 +222,11 @@ class Working(Wording):
     def cited(self, symbol: Formula, value: Number) -> Math:
         """An earlier result inside a later formula: its value if that is tiny, and else its symbol."""
         form = exact(value)
-        return form if is_short(form, TINY) else Formula(symbol.template, symbol.arguments, form)
+        return (
+            form
+            if is_short(form, TINY) and (not form.is_Add or form.free_symbols)
+            else Formula(symbol.template, symbol.arguments, form)
+        )
 
     def figure(self, value: Number | None) -> Words:
         """A value for a table: exact if that is tiny, and else its decimal."""

@@ -12,7 +12,7 @@ from exactrisk.derivation.formulas import Held
 from exactrisk.writing.normal import Phi, error_function, through_phi
 from exactrisk.writing.spelling import Binding, Piece, Plain
 
-DECIMAL_FIGURES = 7
+DECIMAL_FIGURES = 6
 """A terminating decimal with more significant figures than this reads worse than its fraction."""
 
 _FUNCTIONS = {
@@ -279,12 +279,13 @@ def _reciprocal(factor: Expr) -> Expr:
 
 
 def _suits_decimals(term: Expr) -> bool:
-    """Nobody writes √2/2 as 0.5√2, or π/8 as 0.125π."""
+    """Nobody writes √2/2 as 0.5√2, π/8 as 0.125π, or x²/2 as 0.5x²."""
     coefficient = _coefficient(term)
     exact = any(
         f is S.Pi or isinstance(f, sympy.log) or _is_reciprocal(f) or (f.is_Pow and f.exp.is_Rational and f.exp.q > 1)
         for f in Mul.make_args(term)
     )
+    exact |= abs(coefficient.p) == 1 and coefficient.q < 10 and any(f.is_Pow and f.base.is_Symbol for f in term.args)
     return coefficient.q == 1 or (not exact and terminating(abs(coefficient)) is not None)
 
 
@@ -322,5 +323,7 @@ def _ordered(terms: tuple[Expr, ...], names: Mapping[Expr, Piece]) -> list[Expr]
     ordered = sorted(terms, key=places.__getitem__)
     if _coefficient(ordered[0]).p < 0 and all(rank < 2 for rank, _, _ in places.values()):
         ordered.sort(key=lambda term: -places[term][1])  # 1 − 2x − x², with rising powers
+    if not any(rank == 0 for rank, _, _ in places.values()):
+        ordered.sort(key=lambda term: _coefficient(term).p < 0)
     first = next((term for term in ordered if _coefficient(term).p > 0), ordered[0])
     return [first, *(term for term in ordered if term is not first)]

@@ -53,6 +53,8 @@ class LatexLayout(Layout):
         return rf"\textbf{{{text}}}"
 
     def heading(self, text: str, level: int) -> str:
+        if level == 3:
+            return rf"\paragraph*{{{text}.}}"
         command = ("section", "subsection", "subsubsection")[level]
         return rf"\{command}*{{\raggedright {text}}}" if len(text) > 40 else rf"\{command}*{{{text}}}"
 

@@ -50,7 +50,7 @@ class Layout(ABC):
     def strong(self, text: str) -> str: ...
     @abstractmethod
     def heading(self, text: str, level: int) -> str:
-        """Level 0 heads a sheet or its key, 1 a document, and 2 a section."""
+        """Level 0 heads a sheet or its key, 1 a document, 2 a section and 3 a part of one."""
 
     @abstractmethod
     def equations(self, rows: list[Row]) -> str: ...
@@ -70,8 +70,9 @@ class Layout(ABC):
     def measure(self, formula: str) -> float:
         return width(formula)
 
-    def cut(self, formula: str) -> list[str]:
-        return breakable(formula)
+    def cut(self, formula: str, inside: bool) -> list[str]:
+        """The formula in parts between which a line may break, even `inside` brackets or not."""
+        return breakable(formula, inside)
 
     def fit(self, formula: str, room: float) -> str:
         """A last resort for a formula that has nowhere to break."""
@@ -102,8 +103,8 @@ class Layout(ABC):
 
     def block(self, block: Block) -> str:
         match block:
-            case Heading(words):
-                return self.heading(self.words(words), 2)
+            case Heading(words, minor):
+                return self.heading(self.words(words), 2 + minor)
             case Paragraph(words):
                 return self.paragraph(self.words(words))
             case Display():
@@ -129,7 +130,7 @@ class Layout(ABC):
         sides = [last := self.notation.text(chain.first)]
         for link in chain.links:
             side = self.notation.text(link.right)
-            if side != last or link.relation != "=":
+            if side != last or link.relation not in ("=", "⟺"):
                 sides.append(f"{self.notation.spelling.notation(RELATIONS[link.relation])} {side}")
             last = side
         return sides
@@ -169,7 +170,8 @@ class Layout(ABC):
     def _wrap(self, side: str, room: float) -> list[str]:
         inner = room - self.measure(self.indent)
         lines, used = [""], 0.0
-        for part in self.cut(side):
+        terms = self.cut(side, inside=False)
+        for part in (p for t in terms for p in ([t] if self.measure(t) <= inner else self.cut(t, inside=True))):
             size = self.measure(part)
             if used and used + size > inner:
                 lines.append(self.indent)

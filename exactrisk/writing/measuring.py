@@ -62,17 +62,22 @@ def _row(tokens: Iterator[str], single: bool = False, text: bool = False) -> flo
     return max(widest, total)
 
 
-def breakable(formula: str) -> list[str]:
-    """The formula cut before each sign, and after each comma, at which TeX could start a new line."""
+def breakable(formula: str, inside: bool = True) -> list[str]:
+    """The formula cut before each sign, and after each comma, at which TeX could start a new line.
+
+    Ordinary brackets are kept whole, unless breaks may fall `inside` them.
+    """
+    opening = ("{", r"\left", *(() if inside else ("(", "[", r"\{")))
+    closing = ("}", r"\right", *(() if inside else (")", "]", r"\}")))
     parts, depth, operand = [""], 0, False
     for token in _TOKEN.findall(formula):
-        if depth == 0 and operand and (token in _SPACED or token == r"\cdot"):
+        if depth == 0 and operand and (token in _SPACED or (inside and token == r"\cdot")):
             parts.append("")
         parts[-1] += token
         if depth == 0 and token in (",", r"\quad"):
             parts.append("")
-        depth += token in ("{", r"\left") or token.startswith(r"\begin{")
-        depth -= token in ("}", r"\right") or token.startswith(r"\end{")
+        depth += token in opening or token.startswith(r"\begin{")
+        depth -= token in closing or token.startswith(r"\end{")
         if token != " ":
             operand = token not in _SPACED and token not in ("(", "[", r"\{", ",", r"\quad")
     return [part for part in parts if part.strip()]

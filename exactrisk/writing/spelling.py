@@ -199,7 +199,7 @@ def _unicode(template: str) -> str:
         before = text
         for pattern, change in rules:
             text = re.sub(pattern, change, text)
-    return re.sub(r"[\\{}]", "", text).replace("\x01", "{").replace("\x02", "}")
+    return re.sub(r"[\\{}]|(?<=\S ) (?=\S)|(?<=\[) ", "", text).replace("\x01", "{").replace("\x02", "}")
 
 
 def _grouped(text: str) -> str:
@@ -208,7 +208,7 @@ def _grouped(text: str) -> str:
 
 def script(mark: str, text: str) -> str:
     """A subscript (`mark` is _) or a superscript (^) in Unicode."""
-    small = SUBSCRIPTS if mark == "_" else SUPERSCRIPTS | {"*": "*", "ᵀ": "ᵀ"}
+    small = SUBSCRIPTS | {",": ","} if mark == "_" else SUPERSCRIPTS | {"*": "*", "ᵀ": "ᵀ"}
     if all(character in small for character in text):
         return "".join(small[character] for character in text)
     return mark + (text if text.isalnum() else f"({text})")

@@ -40,7 +40,7 @@ class TextLayout(Layout):
         return text
 
     def heading(self, text: str, level: int) -> str:
-        return f"{text}\n{'#=-'[level] * min(columns(text), COLUMNS)}"
+        return f"{text}\n{'#=-·'[level] * min(columns(text), COLUMNS)}"
 
     def paragraph(self, text: str, mark: str = "") -> str:
         hang = " " * len(mark)
@@ -51,8 +51,16 @@ class TextLayout(Layout):
     def measure(self, formula: str) -> float:
         return columns(formula) + 1
 
-    def cut(self, formula: str) -> list[str]:
-        return re.split(r"(?<=\S )(?<!^. )(?=[+−∪] )|(?<=[,;] )", formula)
+    def cut(self, formula: str, inside: bool) -> list[str]:
+        parts: list[str] = []
+        depth = 0
+        for part in re.split(r"(?<=\S )(?<!^. )(?=[+−∪≥≤] )|(?<=[,;] )", formula):
+            if depth > 0 and not inside:
+                parts[-1] += part
+            else:
+                parts.append(part)
+            depth += sum(map(part.count, "([{")) - sum(map(part.count, ")]}"))
+        return parts
 
     def equations(self, rows: list[Row]) -> str:
         margin = max(columns(row.left) for row in rows)
