@@ -2,19 +2,25 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property
+from os import PathLike
 from typing import TYPE_CHECKING, Any, Generic, TypeVar, overload
 
 from sympy import Basic, Expr, Symbol
 
 from exactrisk.presenting import Presentable
+from exactrisk.reading.statement import read_values
 from exactrisk.regions.conditions import Condition, rewrite
 from exactrisk.regions.symbolic import as_relation, as_set, renamed
 from exactrisk.risk.outcome import Outcome
+from exactrisk.risk.varying import Extreme, extreme, only_parameter, values_along
 
 if TYPE_CHECKING:
+    from exactrisk.checking.checker import Checker
     from exactrisk.problem import Problem
+    from exactrisk.report import ClassReport, Report
 
 Value = TypeVar("Value")
 Label = int | str
@@ -149,11 +155,42 @@ class Solution(Presentable):
         """The solution with values for some or all of the parameters."""
         return self.problem.at(values, **named).solve(time_limit=self.outcome.seconds)
 
-    def check(self, claims: Mapping[str, Any] | None = None, /, **named: Any) -> Any:
-        """Judge typed answers; with none given, the problem's own `claims`."""
-        from exactrisk.checking import check
+    @cached_property
+    def checker(self) -> Checker:
+        from exactrisk.checking.checker import Checker
 
-        return check(self.outcome, {**(claims or {}), **named} or self.outcome.statement.claims)
+        return Checker(self.outcome)
+
+    def minimum(self, name: str) -> Extreme:
+        """The least value of a result over the only parameter, and where it is reached."""
+        return self._extreme(name, -1)
+
+    def maximum(self, name: str) -> Extreme:
+        """The greatest value of a result over the only parameter, and where it is reached."""
+        return self._extreme(name, 1)
+
+    def _extreme(self, name: str, side: int) -> Extreme:
+        found = extreme(self.outcome, name, side)
+        u = self._symbols[only_parameter(self.outcome.statement)]
+        return replace(found, where=as_set(rewrite(found.where, self._public), u))
+
+    def table(self, values: Iterable[Any], *names: str) -> list[dict[str, Any]]:
+        """A row of results, by default the risks, for each of some values of the only parameter."""
+        statement = self.outcome.statement
+        u = only_parameter(statement)
+        return self._public(values_along(self.outcome, [read_values({u.name: v}, statement)[u] for v in values], names))
+
+    def check(self, claims: Mapping[str, Any] | None = None, /, **named: Any) -> Report:
+        """Judge typed answers; with none given, the problem's own `claims`."""
+        from exactrisk.report import Report
+
+        return Report(self, ({**(claims or {}), **named} or self.outcome.statement.claims).items())
+
+    def check_class(self, path: str | PathLike[str], progress: Callable[[int, int], None] | None = None) -> ClassReport:
+        """Judge a CSV file with a row for each student. `progress` is told how many rows are done, and of how many."""
+        from exactrisk.report import ClassReport
+
+        return ClassReport(self, path, progress)
 
     def to_dict(self, digits: int = 15) -> dict[str, Any]:
         """The results as the JSON output has them."""

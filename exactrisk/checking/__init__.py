@@ -1,1 +1,1 @@
-"""Claims, verdicts and hints."""
+"""Judging typed answers: verdicts that are proved, and hints that are computed."""

@@ -1,14 +1,142 @@
 """exactrisk check"""
 
+from __future__ import annotations
+
 import argparse
+import re
+import sys
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from exactrisk.commands import inputs, solve
+from exactrisk.errors import InvalidProblem
+
+if TYPE_CHECKING:
+    from exactrisk.report import ClassReport, Report
+    from exactrisk.solution import Solution
 
 SUMMARY = "judge typed answers"
-EXAMPLES = ""
+EXAMPLES = """\
+  exactrisk check problem.toml --claim excess=1% --claim "bayes_rule=x > 1/2"
+  exactrisk check problem.toml --answers class.csv -o verdicts.csv
+  exactrisk check exercises/
+"""
+FORMATS = ("text", "json", "latex", "markdown", "html", "csv")
+_QUIET_SECONDS = 2
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    pass
+    add = parser.add_argument_group("what to check and write").add_argument
+    add("--claim", action="append", default=[], metavar="NAME=ANSWER", help="in place of the file's claims")
+    add("--answers", type=Path, metavar="CLASS.csv", help="a row for each student and a column for each quantity")
+    add("--format", choices=FORMATS, help="text unless -o says otherwise; csv with --answers")
+    add("-o", "--output", type=Path, metavar="OUT", help="a .txt, .json, .tex, .pdf, .md, .html or .csv file")
+
+
+def _claim(text: str) -> tuple[str, str]:
+    """The first equals sign outside brackets ends the name, so eta(x=1)=0.5 and q1=a=b both work."""
+    found = re.fullmatch(r"((?:[^=(]|\([^=]*?\)|\([^()]*\))+?)\s*=(.*)", text, re.DOTALL)
+    if not found:
+        raise InvalidProblem(f"write NAME=ANSWER, as in excess=1/100, not {text}.", "--claim")
+    return found[1].strip(), found[2]
+
+
+def _format(options: argparse.Namespace) -> str:
+    suffix = options.output.suffix.lower() if options.output else ""
+    if options.format == "csv" or suffix == ".csv" or (options.answers and not options.format and not suffix):
+        if not options.answers or options.format not in (None, "csv") or suffix not in ("", ".csv", ".txt", ".tsv"):
+            raise InvalidProblem("CSV is written for --answers, as in --answers class.csv -o verdicts.csv.")
+        return "csv"
+    return solve._format(options)
+
+
+def _progress() -> Callable[[int, int], None]:
+    """Say how far a run has come, every few seconds."""
+    last = time.monotonic()
+
+    def show(done: int, total: int) -> None:
+        nonlocal last
+        if time.monotonic() - last > _QUIET_SECONDS:
+            last = time.monotonic()
+            inputs.report(f"checked {done:,} of {total:,}")
+
+    return show
+
+
+def _checked(solution: Solution, options: argparse.Namespace) -> Report | ClassReport | None:
+    from exactrisk.report import Report
+
+    if options.answers:
+        return solution.check_class(options.answers, _progress())
+    claims = options.claim or solution.outcome.statement.claims.items()
+    return Report(solution, claims) if claims or not options.several else None
+
+
+def _json(done: list[inputs.Done], options: argparse.Namespace) -> Any:
+    from exactrisk.presenting import JSON_DIGITS
+
+    def one(item: inputs.Done) -> dict[str, Any]:
+        if item.result is None:
+            return {"claims": [], **({"error": item.message} if item.status else {})}
+        return item.result.to_dict(options.digits or JSON_DIGITS)
+
+    return [{"file": str(item.path), **one(item)} for item in done] if options.several else one(done[0])
+
+
+def _documents(done: list[inputs.Done], options: argparse.Namespace) -> list[Any]:
+    from exactrisk.derivation.report import summary_document
+
+    checked = [item for item in done if item.result is not None]
+    if not options.several:
+        return [item.result.document(options.digits) for item in checked]
+    # In the terminal, the line of the summary is enough for a file whose claims all hold.
+    shown = [item for item in checked if options.format != "text" or not item.result.holds]
+    lines = [(str(i.path), i.message or "no claims." if i.result is None else i.result.verdicts) for i in done]
+    return [*(item.result.document(options.digits, str(item.path)) for item in shown), summary_document(lines)]
+
+
+def _write(done: list[inputs.Done], options: argparse.Namespace, sources: list[Path]) -> None:
+    from exactrisk.writing import files, formats
+    from exactrisk.writing.json import dumps
+
+    format, output = options.format, options.output
+    if format not in ("json", "csv"):
+        documents = _documents(done, options)
+        if output:
+            return formats.save(documents, output, format, inputs=sources)
+        sys.stdout.write(formats.render(documents, format))
+        return
+    text = dumps(_json(done, options)) if format == "json" else done[0].result.csv()
+    if output:
+        files.write({output: text.encode("utf-8-sig" if format == "csv" else "utf-8")}, sources)
+    else:
+        sys.stdout.write(text)
+    if format == "csv":
+        summary = formats.render(_documents(done, options), "text")
+        (sys.stdout if output else sys.stderr).write(summary)
 
 
 def run(options: argparse.Namespace) -> int:
-    raise NotImplementedError
+    from exactrisk.writing import files
+
+    options.format, options.claim = _format(options), list(map(_claim, options.claim))
+    paths = inputs.paths_of(options)
+    options.several = len(paths) > 1 or any(path.is_dir() for path in options.files)
+    if options.answers and (options.claim or options.several):
+        raise InvalidProblem("it goes with one problem, and with no --claim.", "--answers")
+    sources = [path for path in (*paths, options.answers) if path]
+    if options.output:
+        files.check_target(options.output, sources)
+    done, progress = [], _progress()
+    for item in inputs.each(_checked, options):
+        done.append(item)
+        if options.several:
+            progress(len(done), len(paths))
+    reports = [item.result for item in done if item.result is not None]
+    if not reports and not any(item.status for item in done):
+        raise InvalidProblem('no file has any claims. Add some, such as claims = { excess = "0.01" }.')
+    if reports:
+        _write(done, options, [*sources, *(path for report in reports for path in report.sources)])
+    return inputs.worst([item.status for item in done] + [report.status for report in reports])

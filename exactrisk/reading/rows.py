@@ -93,6 +93,8 @@ def open_sheet(path: str | PathLike[str], is_heading: Callable[[str], bool]) -> 
     That also settles the delimiter, and passes over a title. If no heading is known, the first widest row is taken.
     """
     text = read_text(path, TABLE_BYTES)
+    # One overlong cell is then refused by whoever reads it, and does not cost the whole file.
+    csv.field_size_limit(max(csv.field_size_limit(), TABLE_BYTES))
     declared = re.match(r'"?sep=(.)"?\r?\n', text)
     text = text[declared.end() :] if declared else text
     best, sheet = (0, 0), None

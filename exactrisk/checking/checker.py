@@ -1,0 +1,264 @@
+"""Judging claims about a solved problem, over the whole range of its parameters."""
+
+import contextvars
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import replace
+from functools import cached_property
+from itertools import islice
+from typing import Any, TypeVar
+
+from sympy import Expr, Symbol
+
+from exactrisk import limits
+from exactrisk.checking.kinds import WAYS, excess_of_rule
+from exactrisk.checking.mistakes import MISTAKES, Mistake, Setting, broken_bound
+from exactrisk.checking.numbers import near_miss, worked_out
+from exactrisk.checking.quantities import Quantity, find_quantity
+from exactrisk.checking.verdicts import ByCases, Finding, Judgement, Note, found, note, worst
+from exactrisk.errors import ExactRiskError, InvalidProblem, Unsupported, blame
+from exactrisk.exact.algebra import symbols_of
+from exactrisk.exact.evaluation import Undefined
+from exactrisk.exact.numbers import Number, expression
+from exactrisk.exact.signs import assuming
+from exactrisk.exact.timelimit import attempt, time_limit
+from exactrisk.risk.outcome import Outcome, plain
+from exactrisk.risk.statement import Solved, analyse
+
+Result = TypeVar("Result")
+_TRIALS, _MOST_POINTS = 3, 24
+"""How many points of each regime are tried, and how many in all, before a formula is judged in general."""
+_MISTAKES_NAMED = 2
+
+
+def _in_time(work: Callable[[], Result], seconds: float) -> Result | None:
+    """The result of `work`, or None if it runs out of time. Its errors are raised here."""
+    context = contextvars.copy_context()
+
+    def run() -> tuple[Any, Exception | None]:
+        try:
+            return context.run(work), None
+        except Exception as error:
+            return None, error
+
+    with time_limit(seconds):
+        result, error = attempt(run) or (None, None)
+    if error:
+        raise error
+    return result
+
+
+def _sentence(error: ExactRiskError) -> Note:
+    message = f"it has no value: {error.message}." if isinstance(error, Undefined) else error.message
+    return note(
+        "#1", message[0].upper() + message[1:] if message.split()[0].isalpha() and message[1] != " " else message
+    )
+
+
+class _Point:
+    """The problem at some values of its parameters, with what has been worked out there."""
+
+    def __init__(self, solved: Solved, values: dict[Symbol, Expr]) -> None:
+        self.solved, self.values = solved, values
+        self._variants: dict[Any, Solved | None] = {}
+        self._mistaken: dict[tuple[str, str], list[Any]] = {}
+
+    def setting(self, quantity: Quantity) -> Setting:
+        return Setting(self.solved, quantity, self._variants)
+
+    def mistaken(self, mistake: Mistake, quantity: Quantity) -> list[Any]:
+        """The answers that a mistake leads to. Those that cannot be worked out are passed over."""
+        key = mistake.name, quantity.name
+        if key not in self._mistaken:
+            answers = self._mistaken[key] = []
+            with suppress(ExactRiskError):
+                answers.extend(answer for answer in mistake.answers(self.setting(quantity)) if answer is not None)
+        return self._mistaken[key]
+
+
+class _Question:
+    """One quantity of one problem, ready to judge any number of answers."""
+
+    def __init__(self, outcome: Outcome, quantity: Quantity) -> None:
+        if quantity.request is not None and quantity.field not in outcome.statement.ask:
+            outcome = _asking(outcome, quantity)
+        self.outcome, self.quantity, self.unknown = outcome, quantity, None
+        self.shape: Any = None
+        self.correct: Any = None
+        try:
+            self.correct = quantity.shown(outcome)
+            if self.correct is None and len(outcome.cases) > 1:
+                self.correct = ByCases([(condition, quantity.shown(case)) for condition, case in outcome.cases])
+            with assuming(outcome.regimes[0].oracle):
+                self.shape = quantity.value(outcome.regimes[0].result)
+        except Unsupported as error:
+            self.unknown = error
+        if quantity.kind == "points" and self.shape is None and not self.unknown:
+            raise InvalidProblem("only one continuous feature has a boundary. Claim the bayes_rule instead.")
+        if quantity.field == "q" and outcome.analysis.costs.positive is None:
+            raise InvalidProblem("there is no class 1. Claim the posteriors instead.")
+        if quantity.kind == "asked":
+            varies = isinstance(self.shape, Expr) and not symbols_of(self.shape).isdisjoint(
+                outcome.statement.space.features
+            )
+            is_formula = varies or quantity.field.lower() in ("eta", "η")
+            kind = "numbers" if isinstance(self.shape, list | tuple | dict) else "formula" if is_formula else "number"
+            self.quantity = replace(quantity, kind=kind)
+        self.way = WAYS[self.quantity.kind]
+
+    def _judge_in(self, solved: Solved, stated: Any, truth: Any = None) -> Finding:
+        truth = self.quantity.truth(solved) if truth is None else truth
+        try:
+            return self.way.judge(stated, truth, solved)
+        except InvalidProblem as error:
+            return Finding("wrong" if self.outcome.statement.parameters else "unreadable", (_sentence(error),))
+
+    @cached_property
+    def _points(self) -> list[_Point]:
+        """With parameters, a few points in each regime, each solved on its own."""
+        statement = self.outcome.statement
+        if not statement.parameters:
+            return [_Point(self.outcome.regimes[0].result, {})]
+        regimes = sorted(self.outcome.regimes, key=lambda regime: len(regime.pinned))
+        places = {frozenset(p.items()): p for regime in regimes for p in islice(regime.points(), _TRIALS)}
+        return [_Point(analyse(statement.at(place)), dict(place)) for place in islice(places.values(), _MOST_POINTS)]
+
+    def _everywhere(self, stated: Any) -> Finding:
+        """Judge in general on every regime. If the answer changes form inside one, split the regimes afresh."""
+        with suppress(Unsupported):
+            findings = []
+            for regime in self.outcome.regimes:
+                with assuming(regime.oracle):
+                    findings.append(self._judge_in(regime.result, stated))
+            if worst(findings).holds:
+                return worst(findings)
+        regimes = self.outcome.explore(lambda solved: self._judge_in(solved, stated))
+        for part in regimes:
+            if not part.result.holds:
+                point = _Point(analyse(self.outcome.statement.at(part.witness)), dict(part.witness))
+                if (finding := self._judge_in(point.solved, stated)).holds:
+                    raise Unsupported("it could not be shown to hold over the whole range.")
+                return self._located(finding, point)._replace(diagnosable=False)
+        return worst([regime.result for regime in regimes])
+
+    def _located(self, finding: Finding, point: _Point) -> Finding:
+        if not point.values:
+            return finding
+        where = ", ".join(f"$#{2 * i + 1} = #{2 * i + 2}$" for i in range(len(point.values)))
+        arguments = [part for pair in point.values.items() for part in pair]
+        truth = self.quantity.value(point.solved)
+        if self.quantity.kind in ("number", "label") and truth is not None:
+            where += f", where the right value is #{len(arguments) + 1}"
+            arguments.append(plain(truth, point.solved.analysis))
+        opening = "It is undecided" if finding.verdict == "undecided" else "It fails"
+        return finding._replace(notes=(note(f"{opening} at {where}.", *arguments), *finding.notes))
+
+    def verdict(self, stated: Any) -> Finding:
+        """A point can refute an answer. Only a proof in general can establish one."""
+        try:
+            findings = []
+            for point in self._points:
+                findings.append(self._judge_in(point.solved, stated))
+                if not findings[-1].holds and findings[-1].verdict != "undecided":
+                    return self._located(findings[-1], point)
+            return self._everywhere(stated) if self.outcome.statement.parameters else findings[0]
+        except Unsupported as error:
+            tried = [note("It holds at every point that was tried, which is no proof.")] * (len(findings) > 1)
+            return Finding("undecided", (_sentence(error), *tried))
+
+    def _reproduces(self, mistake: Mistake, stated: Any, point: _Point) -> Finding | None:
+        findings = []
+        for truth in point.mistaken(mistake, self.quantity):
+            with suppress(Unsupported):
+                findings.append(self._judge_in(point.solved, stated, truth))
+        return min((f for f in findings if f.holds), key=lambda f: f.verdict != "exact", default=None)
+
+    def diagnosed(self, finding: Finding, stated: Any) -> Finding:
+        """The finding, with the mistakes that reproduce the answer and any bound that it breaks."""
+        point, *others = self._points
+        matches = [(m, match) for m in MISTAKES if (match := self._reproduces(m, stated, point))]
+        matches = [(m, match) for m, match in matches if all(self._reproduces(m, stated, p) for p in others)]
+        named = [m for m, _ in sorted(matches, key=lambda pair: pair[1].verdict != "exact")][:_MISTAKES_NAMED]
+        notes = [
+            note(f"{start} {m.how.template}.")
+            for start, m in zip(("You get this if", "You also get it if"), named, strict=False)
+        ]
+        mistake = named[0].name if named else None
+        with suppress(ExactRiskError):
+            if self.quantity.kind == "number" and not others:
+                values, truth = point.solved.statement.values, self.quantity.value(point.solved)
+                if not named:
+                    miss = near_miss(stated, truth, values)
+                    notes, mistake = list(miss.notes), miss.mistake
+                if bound := broken_bound(worked_out(stated[-1].value, values), point.setting(self.quantity)):
+                    notes, mistake = [*notes, bound], mistake or "a bound broken"
+            if self.quantity.kind == "rule" and not others:
+                excess: Number = excess_of_rule(stated.content, point.solved)
+                notes.append(note("Its risk is above the Bayes risk by $#1$.", expression(excess)))
+        return finding._replace(notes=(*finding.notes, *notes), mistake=mistake)
+
+
+def _asking(outcome: Outcome, quantity: Quantity) -> Outcome:
+    """The same problem with one more quantity asked for. Only with parameters must it be solved again."""
+    statement = outcome.statement
+    statement = replace(statement, ask={quantity.field: quantity.request})
+    statement = statement.at(statement.values)
+    if statement.parameters:
+        return Outcome(statement, outcome.seconds)
+    (regime,) = outcome.regimes
+    solved = Solved(replace(regime.result.statement, ask=statement.ask), regime.result.analysis)
+    return Outcome(statement, outcome.seconds, [replace(regime, result=solved)])
+
+
+class Checker:
+    """Judges answers to one problem. The truth, and what each mistake leads to, are worked out once."""
+
+    def __init__(self, outcome: Outcome) -> None:
+        self.outcome = outcome
+        self._questions: dict[str, _Question] = {}
+        self._judged: dict[tuple[str, str], Judgement] = {}
+
+    def _question(self, name: str) -> _Question:
+        if name not in self._questions:
+            with blame(name), time_limit(self.outcome.seconds):
+                self._questions[name] = _Question(self.outcome, find_quantity(name, self.outcome))
+        return self._questions[name]
+
+    def knows(self, name: str) -> bool:
+        """Whether a claim may have this name."""
+        with suppress(InvalidProblem):
+            return bool(len(name) < 100 and self._question(name))
+        return False
+
+    def judge(self, name: str, answer: Any) -> Judgement:
+        """An unknown name raises InvalidProblem. Whatever is wrong with the answer shows in the verdict."""
+        if not isinstance(answer, str):
+            return self._judge(name, answer)
+        if (name, answer) not in self._judged:
+            self._judged[name, answer] = self._judge(name, answer)
+        return self._judged[name, answer]
+
+    def _judge(self, name: str, answer: Any) -> Judgement:
+        question, seconds = self._question(name), max(limits.ANSWER_SECONDS, 5 * self.outcome.seconds)
+        stated = None
+        finding = found("unreadable", "It takes too long to read: the limit is #1 seconds.", int(seconds))
+
+        def work() -> None:
+            # Each stage leaves its result, so that running out of time loses only what is left.
+            nonlocal stated, finding
+            try:
+                stated = question.way.read(answer, self.outcome.statement, question.shape)
+            except InvalidProblem as error:
+                finding = Finding("unreadable", (_sentence(error),))
+                return
+            if question.unknown:
+                finding = Finding("undecided", (note("The right value is out of reach."), _sentence(question.unknown)))
+                return
+            finding = found("undecided", "It could not be judged within #1 seconds.", int(seconds))
+            finding = question.verdict(stated)
+            if finding.diagnosable:
+                finding = question.diagnosed(finding, stated)
+
+        with time_limit(self.outcome.seconds):
+            _in_time(work, seconds)
+        return Judgement(name, question.quantity.kind, answer, stated, question.correct, finding)
