@@ -1,0 +1,181 @@
+"""Named numbers within named numbers: the root of an equation that holds an integral, a double sum, a double integral.
+
+Roots and sums are enclosed with proof. A nested integral is only estimated, and `is_proved` tells the two apart.
+"""
+
+from collections.abc import Callable
+from functools import lru_cache
+
+import mpmath
+from flint import arb, fmpq
+from sympy import Dummy, Expr, Integral, Sum, Symbol
+
+from exactrisk.errors import Undecided, Unsupported
+from exactrisk.exact.algebra import BINDERS, parts_in, symbols_of
+from exactrisk.exact.balls import NAN, ball, evaluator, hull, precision, to_rational
+from exactrisk.exact.equations import closed_chart
+from exactrisk.exact.named import Root, named_root, opened
+from exactrisk.exact.numbers import INFINITY, Number, expression, is_infinite, number
+from exactrisk.exact.signs import ball_sign, between, is_symbolic, rational_window
+from exactrisk.exact.tails import starts, tail_size, towards
+from exactrisk.exact.zeros import sign_chart
+
+Real = Callable[[fmpq], arb]
+
+_MOST_STEPS = 400
+_MOST_TERMS = 1 << 18
+
+
+def _inner(formula: Expr, x: Symbol) -> list[Expr]:
+    return [part for part in parts_in(formula, x) if isinstance(part, BINDERS)]
+
+
+def is_proved(value: Number) -> bool:
+    """Whether the digits of a value come with proof."""
+    return not any(_inner(*opened(integral)[:2]) for integral in expression(value).atoms(Integral))
+
+
+def _opaque(point: fmpq) -> Expr:
+    """A rational that sympy cannot see: it would multiply out 12^(p/q) for a p of many digits."""
+    y = Dummy(real=True)
+    return named_root(y - expression(point), y, point - 1, point + 1)
+
+
+def _real(formula: Expr, x: Symbol, bits: int) -> Real:
+    """The formula as a function of a rational x. Call it inside `precision`."""
+    inner = _inner(formula, x)
+    names = [Dummy(real=True) for _ in inner]
+    outer = evaluator(formula.xreplace(dict(zip(inner, names, strict=True))), (x, *names))
+
+    def value(named: Expr, point: fmpq) -> arb:
+        h, y, lo, hi = opened(named)
+        if isinstance(named, Root) and not (_inner(h, x) or is_symbolic(lo) or is_symbolic(hi)):
+            f, at = evaluator(h, (y, x)), arb(point)
+            return _some_root(lambda z: f([arb(z), at]), number(lo), number(hi), bits)
+        return ball(named.xreplace({x: _opaque(point) if x in symbols_of(h) else expression(point)}), bits)
+
+    return lambda point: outer([arb(point), *(value(named, point) for named in inner)])
+
+
+def _some_root(f: Real, lo: Number, hi: Number, bits: int) -> arb:
+    """The only sign change of f between lo and hi, sought ever nearer to both ends."""
+    middle = between(lo, hi)
+    side, last = ball_sign(f(middle)), [middle, middle]
+    for step in range(1, bits if side else 0):
+        for index, end in enumerate((lo, hi)):
+            far = middle + (2 * index - 1) * fmpq(2) ** step if is_infinite(end) else None
+            near = to_rational(ball(end, bits + 20)) if far is None else far
+            point = near + (middle - near) / 4**step if far is None else far
+            if ball_sign(f(point)) == -side:  # type: ignore[operator]
+                return _narrowed(f, *sorted((last[index], point)), bits)
+            last[index] = point
+    return NAN if side else _narrowed(f, *rational_window(between(lo, middle), between(middle, hi)), bits)
+
+
+def _narrowed(f: Real, a: fmpq, b: fmpq, bits: int) -> arb:
+    """A ball for the sign change of f in (a, b), by the secant method. Only a proved sign moves an end."""
+    (p, at_p), (q, at_q) = (a, f(a)), (b, f(b))
+    rising = ball_sign(at_q)
+    if not rising or ball_sign(at_p) != -rising:
+        return NAN
+    reach = max(abs(a), abs(b)) / 2**bits
+    for step in range(_MOST_STEPS):
+        if b - a <= 8 * reach:
+            break
+        guess = arb(q) - at_q.mid() * arb(q - p) / (at_q.mid() - at_p.mid())
+        point = to_rational(guess) if guess.is_finite() else a
+        if abs(point - q) < reach:
+            point = q + (2 * reach if q == a else -2 * reach)
+        if not a < point < b or step % 16 == 15:
+            point = to_rational(arb(a + (b - a) * fmpq(127, 256)))
+        value = f(point)
+        if not (side := ball_sign(value)):
+            while reach < b - a and not (ball_sign(f(point - reach)) == -rising == -(ball_sign(f(point + reach)) or 0)):
+                reach *= 2**8
+            return hull(max(a, point - reach), min(b, point + reach))
+        a, b = (a, point) if side == rising else (point, b)
+        p, at_p, q, at_q = q, at_q, point, value
+    return hull(a, b)
+
+
+def monotone_root(h: Expr, x: Symbol, lo: Number, hi: Number, rising: int) -> Number:
+    """The zero of a function that is known to rise (1) or fall (-1) through zero strictly between lo and hi."""
+    if symbols_of(h) != {x} or is_symbolic(lo) or is_symbolic(hi):
+        if _inner(h, x):
+            raise Unsupported("this equation cannot be followed as the parameters vary; give them values.")
+        (zero,) = closed_chart(h, x, lo, hi).zeros
+        return zero
+    # The ends may be singular, so they are first drawn in to rationals.
+    ends, drawn = [lo, hi], [False, False]
+    with precision(128):
+        f = _real(h, x, 100)
+        for step in range(_MOST_STEPS):
+            if all(drawn):
+                return named_root(h, x, *ends) if _inner(h, x) else sign_chart(h, x, *ends).zeros[0]
+            point = between(*ends)
+            if is_infinite(ends[0]) != is_infinite(ends[1]):
+                point += (1 if is_infinite(ends[1]) else -1) * (2**step - 1)
+            near = between(point, ends[1]), between(ends[0], point)
+            for point in [point] if ball_sign(f(point)) else near:  # noqa: B020
+                if not (side := ball_sign(f(point))):
+                    raise Undecided(f"the sign of {h} at {x} = {point} could not be decided.")
+                ends[side == rising], drawn[side == rising] = point, True
+    raise Undecided(f"the root of {h} lies too near to an end of its range to be isolated.")
+
+
+def _double_sum(term: Expr, n: Symbol, first: int, bits: int) -> arb:
+    """The sum over n of a(n) times the sum of b(m) from `first` to n."""
+    (inner,) = _inner(term, n)
+    b, m, lo, hi = opened(inner)
+    if _inner(a := term / inner, n) or (lo, hi) != (first, n):
+        raise Unsupported(f"{term} cannot be summed with proof.")
+    sizes = [tail_size(towards(f, k, INFINITY, -1)) for f, k in ((a, n), (b, m))]
+    for last in (int(start.p) for start in starts() if first < start <= _MOST_TERMS):
+        if (tails := [size(arb(last)) for size in sizes])[0] < arb(2) ** -bits and tails[1].is_finite():
+            f, g, running, sizes_so_far, result = evaluator(a, (n,)), evaluator(b, (m,)), arb(0), arb(0), arb(0)
+            for k in map(arb, range(first, last + 1)):
+                running, sizes_so_far = running + (value := g([k])), sizes_so_far + abs(value)
+                result += f([k]) * running
+            return result + hull(-1, 1) * tails[0] * (sizes_so_far + tails[1])
+    raise Undecided("a double sum converges too slowly for its digits to be certified.")
+
+
+def _estimated_integral(formula: Expr, x: Symbol, lo: Number, hi: Number, bits: int) -> arb:
+    """By tanh-sinh quadrature. The radius is that method's estimate of its error, which is no proof."""
+    context = mpmath.mp.clone()
+    # Digits cancel near a turning point of a root, where the integrand may be as large as an inverse square root.
+    context.prec, working = bits, 3 * bits
+    with precision(working + 40):
+        f = _real(formula, x, working)
+
+        def integrand(point: mpmath.mpf) -> mpmath.mpf:
+            sign, mantissa, exponent, _ = point._mpf_
+            value = f((-1) ** sign * fmpq(int(mantissa)) * fmpq(2) ** int(exponent))
+            return context.mpf(tuple(map(int, value.mid().man_exp()))) if value.rad() < 1 else context.zero
+
+        ends = [
+            context.inf * (1 if end is INFINITY else -1)
+            if is_infinite(end)
+            else context.mpf(tuple(map(int, ball(end, working).mid().man_exp())))
+            for end in (lo, hi)
+        ]
+        value, error = context.quad(integrand, ends, error=True)
+        return arb(context.nstr(value, bits)) + hull(-1, 1) * (arb(str(error)) * 2**10 + arb(2) ** (8 - bits))
+
+
+@lru_cache(maxsize=256)
+def _enclosed(value: Expr, bits: int) -> arb:
+    formula, x, lo, hi = opened(value)
+    lo, hi = number(lo), number(hi)
+    with precision(bits + 60):
+        if isinstance(value, Root):
+            return _narrowed(_real(formula, x, bits + 30), *rational_window(lo, hi), bits)
+        if isinstance(value, Sum):
+            return _double_sum(formula, x, int(lo.p), bits)
+        return _estimated_integral(formula, x, lo, hi, bits)
+
+
+def enclose_nested(value: Expr, bits: int) -> arb:
+    """A ball for a Root, Sum or Integral whose formula holds another one that depends on its variable."""
+    # Each is dear, so callers that ask for about the same precision share one.
+    return _enclosed(value, 160 * -(-bits // 160))

@@ -1,0 +1,166 @@
+"""The three kinds of arc that an ROC curve is made of.
+
+Along an arc the ratio g_1 / g_0 falls from `high` to `low`, and the two classes gain `masses`. Each arc knows the
+`area` under it, measured from its own start, and can `reach` the place where a weighted sum of the gains has a value.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import count
+from typing import NamedTuple, TypeAlias
+
+from flint import fmpq
+from sympy import Expr, Symbol
+
+from exactrisk import limits
+from exactrisk.errors import Unsupported
+from exactrisk.exact.algebra import expanded, symbols_of, terms
+from exactrisk.exact.evaluation import substitute, value_at
+from exactrisk.exact.fields import cancelled
+from exactrisk.exact.integrals import integrate
+from exactrisk.exact.named import is_closed, named_integral, named_sum
+from exactrisk.exact.nested import is_proved, monotone_root
+from exactrisk.exact.numbers import INFINITY, ZERO, Number, dot, expression, minus, number, times, total
+from exactrisk.exact.series import summation
+from exactrisk.exact.signs import compare, sign
+
+Pair: TypeAlias = tuple[Number, Number]
+"""A value for the negative class, and one for the positive class."""
+
+HALF = fmpq(1, 2)
+
+
+def quotient(top: Number, bottom: Number) -> Number:
+    """Of two nonnegative numbers; infinite if the second is zero."""
+    if not sign(bottom):
+        return INFINITY
+    return top / bottom if type(top) is type(bottom) is fmpq else number(expression(top) / expression(bottom))
+
+
+class Place(NamedTuple):
+    """A place on an arc: the gains so far, the ratio there, and the share taken of the mass that has just that ratio.
+
+    `points` are the values of a continuous feature at which it has that ratio.
+    """
+
+    masses: Pair
+    ratio: Number
+    share: Number = ZERO
+    points: Sequence[Number] = ()
+
+
+@dataclass(frozen=True)
+class Level:
+    """Mass at one ratio, which gives a straight segment."""
+
+    high: Number
+    masses: Pair
+
+    @property
+    def low(self) -> Number:
+        return self.high
+
+    def area(self) -> Number:
+        return times(HALF, times(*self.masses))
+
+    def reach(self, weights: Pair, target: Number) -> Place:
+        share = quotient(target, dot(weights, self.masses))
+        return Place((times(share, self.masses[0]), times(share, self.masses[1])), self.high, share)
+
+
+@dataclass(frozen=True)
+class Bend:
+    """A curve traced as u runs from `start` to `stop`. `speed` is the derivative of the gain of the negative class."""
+
+    high: Number
+    low: Number
+    masses: Pair
+    u: Symbol
+    start: Number
+    stop: Number
+    ratio: Expr
+    negatives: Expr
+    positives: Expr
+    both: Expr
+    speed: Expr
+    points: Sequence[Expr]
+
+    def area(self) -> Number:
+        u, direction = self.u, compare(self.stop, self.start)
+        # The two classes together often have an antiderivative where neither has one alone.
+        together = not is_closed(self.positives) and is_closed(self.both)
+        formula = direction * (self.both if together else self.positives) * self.speed
+        ends = (self.start, self.stop)[::direction]
+        value = named_integral(formula, u, *ends)
+        value = integrate(formula, u, *ends) if is_proved(value) else value
+        return minus(value, times(HALF, times(self.masses[0], self.masses[0]))) if together else value
+
+    def reach(self, weights: Pair, target: Number) -> Place:
+        u, direction = self.u, compare(self.stop, self.start)
+        h = expanded(expression(minus(dot(weights, (self.negatives, self.positives)), target)))
+        root = monotone_root(h, u, *(self.start, self.stop)[::direction], direction)
+
+        def there(formula: Expr) -> Number:
+            return value_at(formula, {u: root}) if is_closed(formula) else formula.xreplace({u: expression(root)})
+
+        positives = there(self.positives)
+        negatives = quotient(minus(target, times(weights[1], positives)), weights[0])
+        return Place((negatives, positives), there(self.ratio), ZERO, [there(point) for point in self.points])
+
+
+@dataclass(frozen=True)
+class Tail:
+    """The integers from `first` on, along which the ratio is monotone. If it `falls`, the arc starts at `first`."""
+
+    high: Number
+    low: Number
+    masses: Pair
+    n: Symbol
+    first: int
+    formulas: Pair
+    falls: bool
+
+    def level(self, k: int) -> Level:
+        m0, m1 = (value_at(formula, {self.n: fmpq(k)}) for formula in self.formulas)
+        return Level(quotient(m1, m0), (m0, m1))
+
+    def _positives_up_to_n(self) -> Expr:
+        n, positives = self.n, expression(self.formulas[1])
+        beyond = []
+        for kernel, c in terms(positives, n).items():
+            step = cancelled(substitute(kernel, {n: n + 1}, frozenset([n])) / kernel)
+            if n in symbols_of(step):
+                m = Symbol(f"{n.name}'", real=True)
+                return named_sum(positives.xreplace({n: m}), m, fmpq(self.first), n)
+            beyond.append(c * kernel * step / (1 - step))
+        return expression(self.masses[1]) - sum(beyond)
+
+    def area(self) -> Number:
+        n, first, (negatives, positives) = self.n, fmpq(self.first), map(expression, self.formulas)
+        so_far = self._positives_up_to_n()
+        if not is_closed(so_far) and symbols_of(negatives + positives) != {n}:
+            raise Unsupported("a double sum cannot be followed as the parameters vary; give them values.")
+        pairs = (summation if is_closed(so_far) else named_sum)(negatives * so_far, n, first, INFINITY)
+        in_order = minus(pairs, times(HALF, summation(negatives * positives, n, first, INFINITY)))
+        return in_order if self.falls else minus(times(*self.masses), in_order)
+
+    def reach(self, weights: Pair, target: Number) -> Place:
+        # The walk has to begin at `first`, which may be the far end of the arc.
+        left = target if self.falls else minus(dot(weights, self.masses), target)
+        passed: Pair = ZERO, ZERO
+        for k in count(self.first):
+            limits.enforce(k - self.first, limits.TERMS, "terms in a sum")
+            level = self.level(k)
+            rest = minus(left, dot(weights, level.masses))
+            after = total([passed[0], level.masses[0]]), total([passed[1], level.masses[1]])
+            if sign(rest) < (0 if self.falls else 1):
+                break
+            left, passed = rest, after
+        before = passed if self.falls else tuple(map(minus, self.masses, after))
+        place = level.reach(weights, left if self.falls else -rest)
+        return place._replace(masses=(total([before[0], place.masses[0]]), total([before[1], place.masses[1]])))
+
+
+Arc: TypeAlias = Level | Bend | Tail

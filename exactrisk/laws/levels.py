@@ -1,0 +1,239 @@
+"""The ROC curve of two class measures: their mass, taken in falling order of the ratio g_1 / g_0.
+
+The curve is a list of arcs. Its coordinates here are masses, not yet divided by the priors.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import groupby, pairwise
+from typing import NamedTuple, TypeAlias
+
+from flint import fmpq
+from sympy import Expr, S, Symbol
+
+from exactrisk import limits
+from exactrisk.errors import Unsupported
+from exactrisk.exact.algebra import expanded, size, symbols_of
+from exactrisk.exact.equations import closed_chart
+from exactrisk.exact.evaluation import substitute
+from exactrisk.exact.fields import cancelled, factored
+from exactrisk.exact.identities import is_zero
+from exactrisk.exact.named import is_closed, named_root
+from exactrisk.exact.numbers import INFINITY, ZERO, Number, expression, is_infinite, minus, number, total
+from exactrisk.exact.pieces import is_kinked
+from exactrisk.exact.series import sign_runs
+from exactrisk.exact.signs import ascending, by_value, compare, sign
+from exactrisk.exact.sweeps import sweep
+from exactrisk.exact.tails import limit
+from exactrisk.exact.zeros import sign_chart
+from exactrisk.laws.arcs import Arc, Bend, Level, Pair, Tail, quotient
+from exactrisk.laws.line import Line
+from exactrisk.laws.measures import Measures
+from exactrisk.laws.parts import Lattice, Stretch
+from exactrisk.laws.pointwise import cumulative
+from exactrisk.regions.intervals import span
+
+Classes: TypeAlias = tuple[int, int]
+"""The index of the negative class, and that of the positive one."""
+
+
+def _variable(name: str, taken: Sequence[Expr]) -> Symbol:
+    """A real symbol whose name none of the formulas uses."""
+    names = {symbol.name for formula in taken for symbol in formula.atoms(Symbol)}
+    return Symbol(next(n for n in (name, *(f"{name}{i}" for i in range(len(names) + 1))) if n not in names), real=True)
+
+
+def _pair(masses: Sequence[Number], classes: Classes) -> Pair:
+    return masses[classes[0]], masses[classes[1]]
+
+
+@dataclass(frozen=True)
+class _Slope:
+    """Part of a stretch on which the ratio falls steadily, from `high` at x = start to `low` at x = stop."""
+
+    stretch: Stretch
+    ratio: Expr
+    start: Number
+    stop: Number
+    high: Number
+    low: Number
+
+    @property
+    def direction(self) -> int:
+        return compare(self.stop, self.start)
+
+    @property
+    def ends(self) -> tuple[Number, ...]:
+        return (self.start, self.stop)[:: self.direction]
+
+    def _position(self, level: Number) -> Number:
+        for end, value in ((self.start, self.high), (self.stop, self.low)):
+            if compare(level, value) == 0:
+                return end
+        top, bottom = self.ratio.as_numer_denom()
+        (zero,) = sign_chart(top - expression(level) * bottom, self.stretch.x, *self.ends).zeros
+        return zero
+
+    def within(self, high: Number, low: Number) -> _Slope:
+        return _Slope(self.stretch, self.ratio, self._position(high), self._position(low), high, low)
+
+
+def _slopes(stretch: Stretch, classes: Classes) -> Iterator[Level | _Slope]:
+    x, lo, hi = stretch.x, stretch.start[0], stretch.stop[0]
+    below, above = map(expression, _pair(stretch.shares, classes))
+    if is_kinked(below + above, x) or is_kinked(above, x):
+        raise Unsupported("the likelihood ratio has infinitely many kinks, so its level sets cannot be listed.")
+    ratio = INFINITY if below == 0 else factored(above / below)
+    top, bottom = ratio.as_numer_denom()
+    chart = sign_chart(factored(top.diff(x) * bottom - top * bottom.diff(x)), x, lo, hi) if ratio.has(x) else None
+    if chart is None or 0 in chart.signs:
+        yield Level(limit(ratio, x, lo, 1), _pair([over(lo, hi) for over in stretch.integrators], classes))
+        return
+    for side, run in groupby(chart.stretches(lo, hi), key=lambda part: part[2]):
+        parts = list(run)
+        ends = parts[0][0], parts[-1][1]
+        values = limit(ratio, x, ends[0], 1), limit(ratio, x, ends[1], -1)
+        yield _Slope(stretch, ratio, *ends[::-side], *values[::-side])
+
+
+def _twin(first: _Slope, other: _Slope, u: Symbol) -> Expr:
+    """The point of `other` at which the ratio is what it is at the point u of `first`."""
+    x = other.stretch.x
+    there = substitute(first.ratio, {x: u}, frozenset([u]))
+    ends = [(expression(a), expression(b)) for a, b in ((first.start, other.start), (first.stop, other.stop))]
+    if finite := [(a, b) for a, b in ends if not (is_infinite(a) or is_infinite(b))]:
+        (a, b), *rest = finite
+        scale = cancelled((rest[0][1] - b) / (rest[0][0] - a)) if rest else first.direction * other.direction
+        line = expanded(b + scale * (u - a))
+        mirrored = substitute(other.ratio, {x: line}, frozenset([u]))
+        if len(finite) == sum(not (is_infinite(a) and is_infinite(b)) for a, b in ends) and is_zero(mirrored - there):
+            return line
+    (top, bottom), (level, unit) = other.ratio.as_numer_denom(), there.as_numer_denom()
+    h = top * unit - level * bottom
+    try:
+        stages = [stage.result for stage in sweep(lambda: closed_chart(h, x, *other.ends).zeros, u, *first.ends)]
+    except Unsupported:
+        stages = []
+    if stages and len(stages[0]) == 1 and is_closed(stages[0][0]) and all(found == stages[0] for found in stages):
+        return expression(stages[0][0])
+    return named_root(h, x, *other.ends)
+
+
+def _bend(slopes: list[_Slope], classes: Classes) -> Bend:
+    """The arc of the slopes that run through one range of ratios, traced by a point of the simplest."""
+    first = min(slopes, key=lambda slope: size(slope.ratio))
+    x = first.stretch.x
+    u = _variable("u", [x, *(formula for slope in slopes for formula in slope.stretch.formulas)])
+    points = [u if slope is first else _twin(first, slope, u) for slope in slopes]
+
+    def at(formula: Expr, symbol: Symbol, point: Expr) -> Expr:
+        return (
+            formula.xreplace({symbol: point})
+            if not is_closed(formula)
+            else substitute(formula, {symbol: point}, frozenset([u]), careful=False)
+        )
+
+    gained: list[list[Expr]] = [[], [], []]
+    wholes, speed = [], S.Zero
+    for slope, point in zip(slopes, points, strict=True):
+        stretch = slope.stretch
+        whole = _pair([over(*slope.ends) for over in stretch.integrators], classes)
+        densities = [*_pair(stretch.formulas, classes), stretch.common * expanded(sum(stretch.shares))]
+        for parts, density, mass in zip(gained, densities, [*whole, total(whole)], strict=True):
+            if parts is gained[2] and all(is_closed(found[-1]) for found in gained[:2]):
+                parts.append(gained[0][-1] + gained[1][-1])
+                continue
+            so_far = at(cumulative(density, x, *slope.ends, u), u, point)
+            parts.append(so_far if slope.direction > 0 else expression(mass) - so_far)
+        speed += slope.direction * at(densities[0], x, point) * point.diff(u)
+        wholes.append(whole)
+    masses = total(whole[0] for whole in wholes), total(whole[1] for whole in wholes)
+    formulas = [sum(parts, S.Zero) for parts in gained]
+    return Bend(
+        first.high, first.low, masses, u, first.start, first.stop, at(first.ratio, x, u), *formulas, speed, points
+    )
+
+
+class _Peeled(NamedTuple):
+    head: list[Level]
+    tail: Level | Tail
+
+
+def _peeled(lattice: Lattice, classes: Classes, others: Sequence[Number]) -> _Peeled:
+    """Take integers off the lattice until the ratio is monotone on the rest, and passes no ratio found elsewhere."""
+    n, first = lattice.x, lattice.first
+    below, above = map(expression, _pair(lattice.shares, classes))
+    ratio = INFINITY if below == 0 else factored(above / below)
+    side = 0
+    if n in symbols_of(ratio):
+        after = [substitute(share, {n: n + 1}, frozenset([n])) for share in ratio.as_numer_denom()]
+        top, bottom = ratio.as_numer_denom()
+        start, _, side = sign_runs(expanded(after[0] * bottom - top * after[1]), n, first)[-1]
+        first = max(int(start.p), *(int(sign_runs(share, n, first)[-1][0].p) for share in (below, above)))
+
+    def level(k: int) -> Level:
+        limits.enforce(k - lattice.first, limits.TERMS, "terms in a sum")
+        masses = _pair(lattice.at(k), classes)
+        return Level(quotient(masses[1], masses[0]), masses)
+
+    head = [level(k) for k in range(lattice.first, first)]
+    end = limit(ratio, n, INFINITY, -1) if side else level(first).high
+    for other in [*others, *(found.high for found in head)] if side else ():
+        while side * compare(end, other) > 0 and side * compare(other, level(first).high) >= 0:
+            head.append(level(first))
+            first += 1
+    masses = _pair(lattice.mass(span(fmpq(first), INFINITY)) or (), classes)
+    if not side:
+        return _Peeled(head, Level(end, masses))
+    high, low = (level(first).high, end)[::-side]
+    return _Peeled(head, Tail(high, low, masses, n, first, _pair(lattice.formulas, classes), side < 0))
+
+
+def _on_line(line: Line, classes: Classes) -> list[Arc]:
+    atoms = zip(*_pair(line.atoms.masses, classes), strict=True)  # type: ignore[arg-type]
+    found: list[Level | _Slope] = [Level(quotient(m1, m0), (m0, m1)) for m0, m1 in atoms]
+    found += [part for stretch in line.stretches for part in _slopes(stretch, classes)]
+    levels = [part for part in found if isinstance(part, Level)]
+    slopes = [part for part in found if isinstance(part, _Slope)]
+    arcs: list[Arc] = []
+    if line.lattice:
+        if slopes:
+            raise Unsupported("the ROC curve of a density beside an unbounded law on the integers cannot be found yet.")
+        head, tail = _peeled(line.lattice, classes, [level.high for level in levels])
+        levels += [*head, tail] if isinstance(tail, Level) else head
+        arcs += [tail] if isinstance(tail, Tail) else []
+    levels.sort(key=lambda level: by_value(level.high))
+    for _, group in groupby(levels, key=lambda level: by_value(level.high)):
+        equal = list(group)
+        arcs.append(Level(equal[0].high, (total(e.masses[0] for e in equal), total(e.masses[1] for e in equal))))
+    if slopes:
+        for low, high in pairwise(ascending(end for part in (*arcs, *slopes) for end in (part.low, part.high))):
+            if inside := [s.within(high, low) for s in slopes if compare(s.low, low) <= 0 <= compare(s.high, high)]:
+                arcs.append(_bend(inside, classes))
+    return sorted(arcs, key=lambda arc: (by_value(arc.high), by_value(arc.low)), reverse=True)
+
+
+def _by_sweep(measures: Measures, classes: Classes) -> list[Arc]:
+    """For any measures: weigh the region where the ratio exceeds t, for every t."""
+
+    def masses(ratio: Number, part: int) -> Pair:
+        weights = dict(zip(classes, (-1, 0) if is_infinite(ratio) else (-ratio, 1), strict=True))
+        return _pair(measures.mass(measures.sign_regions([number(weights[k]) for k in range(2)])[part]), classes)
+
+    t = Symbol("t'", real=True)
+    arcs: list[Arc] = [Level(INFINITY, masses(INFINITY, 1))]
+    before = arcs[0].masses
+    for lo, hi, formulas, _ in reversed(list(sweep(lambda: masses(t, 2), t, ZERO, INFINITY))):
+        above, tied = masses(lo, 2), masses(lo, 1)
+        m0, m1 = (expression(minus(formula, done)) for formula, done in zip(formulas, before, strict=True))
+        whole = minus(above[0], before[0]), minus(above[1], before[1])
+        arcs += [Bend(hi, lo, whole, t, hi, lo, t, m0, m1, m0 + m1, m0.diff(t), []), Level(lo, tied)]
+        before = total([above[0], tied[0]]), total([above[1], tied[1]])
+    return [arc for arc in arcs if sign(total(arc.masses))]
+
+
+def roc_arcs(measures: Measures, classes: Classes) -> list[Arc]:
+    """The arcs of the ROC curve, from the origin on."""
+    return _on_line(measures, classes) if isinstance(measures, Line) else _by_sweep(measures, classes)

@@ -1,0 +1,188 @@
+"""Functions of the posteriors on one feature: their value at a point, and their mean."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import TYPE_CHECKING
+
+import sympy
+from flint import fmpq
+from sympy import Add, Expr, Mul, S, Symbol, exp, log
+
+from exactrisk import limits
+from exactrisk.errors import Unsupported
+from exactrisk.exact.algebra import expanded, symbols_of
+from exactrisk.exact.evaluation import logarithm, substitute, value_at
+from exactrisk.exact.fields import factors, prime_powers
+from exactrisk.exact.integrals import integrate
+from exactrisk.exact.named import is_closed, named_integral, named_sum
+from exactrisk.exact.numbers import ZERO, Number, expression, is_infinite, total
+from exactrisk.exact.pieces import smooth_pieces
+from exactrisk.exact.series import sign_runs, summation
+from exactrisk.exact.signs import compare, sign
+from exactrisk.exact.sweeps import sweep
+from exactrisk.laws.parts import Lattice, Shared
+from exactrisk.regions.conditions import ALWAYS, Among, Condition, Whole
+from exactrisk.regions.intervals import LINE, Intervals, span
+from exactrisk.regions.region import Region
+from exactrisk.regions.symbolic import cases
+
+if TYPE_CHECKING:
+    from exactrisk.laws.line import Line
+
+Function = Callable[[Sequence[Expr]], Expr]
+
+_POSITIVE = (sympy.factorial, sympy.gamma, sympy.binomial)
+
+
+def _powers(formula: Expr, power: Expr, x: Symbol) -> Iterator[tuple[Expr, Expr]]:
+    """|formula|^power as a product of |base|^exponent over irreducible bases, among which is e."""
+    constant, found = factors(formula)
+    yield from ((prime, count * power) for prime, count in prime_powers(abs(constant)))
+    for factor, count in found:
+        if isinstance(factor, exp):
+            yield S.Exp1, factor.args[0] * count * power
+        elif factor.is_Pow:
+            yield from _powers(factor.base, factor.exp * count * power, x)
+        else:
+            yield factor, count * power
+
+
+def _size(base: Expr, x: Symbol) -> Expr:
+    if x not in symbols_of(base):
+        return sign(base) * base
+    return base if isinstance(base, _POSITIVE) else sympy.Abs(base, evaluate=False)
+
+
+def _product(powers: Iterator[tuple[Expr, Expr]], x: Symbol) -> Expr:
+    exponents: dict[Expr, Expr] = {}
+    for base, exponent in powers:
+        exponents[base] = expanded(exponents.get(base, S.Zero) + exponent)
+    outside, rooted, growth = [], [], exponents.pop(S.Exp1, S.Zero)
+    for base, exponent in exponents.items():
+        if x not in symbols_of(base) and symbols_of(exponent):
+            growth += exponent * logarithm(_size(base, x))
+        elif x in symbols_of(base) and exponent.is_Rational and exponent.q == 2:
+            # One root of a product is a surd that has an antiderivative; a product of roots is not seen to be.
+            outside.append(_size(base, x) ** (exponent - S.Half))
+            rooted.append(_size(base, x))
+        else:
+            outside.append(_size(base, x) ** exponent)
+    root = sympy.Pow(Mul(*rooted), S.Half, evaluate=False) if len(rooted) > 1 else Mul(*rooted) ** S.Half
+    return Mul(*outside, root, exp(expanded(growth)))
+
+
+def in_factors(formula: Expr, x: Symbol) -> Expr:
+    """Spread logarithms and fractional powers of nonnegative formulas over their factors, so that those can meet."""
+
+    def is_root(part: Expr) -> bool:
+        return part.is_Pow and not part.exp.is_Integer
+
+    if isinstance(formula, log):
+        return Add(*[power * log(_size(base, x)) for base, power in _powers(formula.args[0], S.One, x)])
+    if formula.is_Add:
+        return Add(*[in_factors(term, x) for term in formula.args])
+    if not (formula.is_Mul or is_root(formula)):
+        return formula
+    roots, others = sympy.sift(Mul.make_args(formula), is_root, binary=True)
+    rooted = _product((pair for root in roots for pair in _powers(root.base, root.exp, x)), x)
+    return Mul(rooted, *[in_factors(factor, x) for factor in others])
+
+
+def integrand(part: Shared, function: Function) -> Expr:
+    """function(g_0, ..., g_K-1) on one part. It is homogeneous, so the common factor stands outside."""
+    names = [S.Zero if share == 0 else sympy.Dummy(positive=True) for share in part.shares]
+    formula = _filled(function(names), dict(zip(names, part.shares, strict=True)))
+    return part.common * in_factors(formula, part.x)
+
+
+def _filled(shape: Expr, shares: dict[Expr, Expr]) -> Expr:
+    """`shape` with the shares put in, and its roots and logarithms left for `in_factors` to open."""
+    if not shape.args:
+        return shares.get(shape, shape)
+    parts = [_filled(part, shares) for part in shape.args]
+    if isinstance(shape, log) or (shape.is_Pow and not shape.exp.is_Integer):
+        return shape.func(*parts, evaluate=False)
+    return shape.func(*parts)
+
+
+def at_point(masses: Sequence[Number], function: Function) -> Number:
+    """The function of the masses of one atom, or of one cell."""
+    values = [expression(mass) if sign(mass) else S.Zero for mass in masses]
+    return value_at(function(values), {}) if any(value != 0 for value in values) else ZERO
+
+
+def _over_lattice(lattice: Lattice, function: Function, first: int, last: Number, named: bool) -> Number:
+    # A share may vanish at some integers, where the logarithm in a formula for all of them would be undefined.
+    zeros = [run for share in lattice.shares for run in sign_runs(share, lattice.x, first) if run[2] == 0]
+    start = max([first, *(int(a.p) if is_infinite(b) else int(b.p) + 1 for a, b, _ in zeros)])
+    start = start if is_infinite(last) else int(last.p) + 1
+    limits.enforce(start - first, limits.TERMS, "terms in a sum")
+    head = [at_point(lattice.at(n), function) for n in range(first, start)]
+    if not is_infinite(last):
+        return total(head)
+    term = integrand(lattice, function)
+    if term.has(sympy.Abs):
+        sizes = {size: sign_runs(size.args[0], lattice.x, start)[-1] for size in term.atoms(sympy.Abs)}
+        settled = max(int(run[0].p) for run in sizes.values())
+        head += [at_point(lattice.at(n), function) for n in range(start, settled)]
+        term, start = term.xreplace({size: run[2] * size.args[0] for size, run in sizes.items()}), settled
+    return total([*head, (named_sum if named else summation)(term, lattice.x, fmpq(start), last)])
+
+
+def expectation(line: Line, function: Function, region: Region | None = None, named: bool = False) -> Number:
+    """As `Measures.expectation`. With `named`, integrals and sums are left undone."""
+    region = LINE if region is None else region
+    if not isinstance(region, Intervals):
+        raise Unsupported("this quantity cannot be found on a region of infinitely many intervals.")
+    x, parts = line.x, []
+    for part in region.spans:
+        for stretch, a, b in line.overlaps(part):
+            pieces = smooth_pieces(substitute(integrand(stretch, function), {}, frozenset([x])), x, a, b)
+            parts += [(named_integral if named else integrate)(f, x, lo, hi) for lo, hi, f in pieces if f != 0]
+        parts += [at_point([column[i] for column in line.atoms.masses], function) for i in line.atoms.indices(part)]
+        if line.lattice and (found := line.lattice.range(part)):
+            parts.append(_over_lattice(line.lattice, function, *found, named))
+    return total(parts)
+
+
+def cumulative(density: Expr, x: Symbol, lo: Number, hi: Number, u: Symbol) -> Expr:
+    """The integral from lo to u of a density that is smooth between lo and hi, as one formula in u."""
+    if density == 0:
+        return S.Zero
+    try:
+        stages = [stage.result for stage in sweep(lambda: integrate(density, x, lo, u), u, lo, hi)]
+    except Unsupported:
+        stages = []
+    if len(stages) == 1 and is_closed(stages[0]):
+        return expression(stages[0])
+    return named_integral(density, x, lo, u)
+
+
+def _formulas(line: Line) -> Sequence[Expr]:
+    x, atoms = line.x, line.atoms
+    rows: list[tuple[Sequence[Number], Condition]] = [
+        (masses, Among((x,), ((line.space.coordinate(x, point),),)))
+        for point, *masses in zip(atoms.points, *atoms.masses, strict=True)
+    ]
+    rows += [(line.lattice.shares, Whole(x))] if line.lattice else []
+    rows += [(s.shares, Intervals([(s.start, s.stop)]).condition(x)) for s in line.stretches]
+    rows[-1] = rows[-1][0], ALWAYS
+    return [cases([(expression(weights[k]), where) for weights, where in rows]) for k in range(len(atoms.masses))]
+
+
+def weights_at(line: Line, point: Sequence[Number] | None) -> Sequence[Expr]:
+    """As `Measures.weights_at`. An atom outweighs a density, and a density holds up to the ends of its stretch."""
+    if point is None:
+        return _formulas(line)
+    (at,) = point
+    here = span(at, at)
+    if inside := line.atoms.indices(here):
+        return [expression(column[inside[0]]) for column in line.atoms.masses]
+    if line.lattice and (found := line.lattice.range(here)):
+        return list(map(expression, line.lattice.at(found[0])))
+    near = [s for s in line.stretches if compare(s.start[0], at) <= 0 <= compare(s.stop[0], at)]
+    if not near:
+        return [S.Zero] * len(line.atoms.masses)
+    stretch = next((s for s in near if at in Intervals([(s.start, s.stop)])), near[-1])
+    return [expression(value_at(share, {line.x: at})) for share in stretch.shares]

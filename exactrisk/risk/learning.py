@@ -1,0 +1,106 @@
+"""The expected risk of the cellwise majority vote when its labels are learnt from n samples."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+from math import comb, lcm, prod
+
+import sympy
+from flint import fmpq, fmpz, fmpz_poly
+from sympy import Expr, Symbol
+
+from exactrisk import limits
+from exactrisk.errors import InvalidProblem
+from exactrisk.exact.named import named_sum
+from exactrisk.exact.numbers import ONE, ZERO, Number, expression, minus, number, times, total
+from exactrisk.exact.signs import is_symbolic, sign
+from exactrisk.laws.measures import Masses
+from exactrisk.risk.analysis import Analysis, Cell
+from exactrisk.risk.answers import Answer
+from exactrisk.risk.costs import Costs
+from exactrisk.risk.functionals import compositions, multinomial
+
+_MOST_WRITTEN_OUT = 12
+
+
+def _votes(costs: Costs) -> tuple[int, int] | None:
+    """Whole weights (v0, v1) such that decision 0 wins just when v0 N0 > v1 N1, if there are such."""
+    if len(costs.matrix) != 2:
+        return None
+    weights = minus(costs.matrix[1][0], costs.matrix[0][0]), minus(costs.matrix[0][1], costs.matrix[1][1])
+    if not all(type(weight) is fmpq and weight > 0 for weight in weights):
+        return None
+    odds = weights[0] / weights[1]
+    return int(odds.p), int(odds.q)
+
+
+def _by_powers(masses: Masses, n: int, votes: tuple[int, int]) -> fmpq:
+    """P(v0 N0 > v1 N1), from the generating function of v0 N0 - v1 N1."""
+    scale = lcm(*[int(mass.q) for mass in masses])
+    limits.enforce(n * n * sum(votes) * scale.bit_length() // 8, limits.WORKING_BYTES, "bytes to work with")
+    a, b = ((mass * scale).p for mass in masses)
+    step = fmpz_poly([b, *[0] * (votes[1] - 1), scale - a - b, *[0] * (votes[0] - 1), a])
+    return fmpq((step**n).right_shift(n * votes[1] + 1)(1), fmpz(scale) ** n)
+
+
+def _as_sum(masses: Masses, n: int) -> Expr:
+    """P(N0 > N1) as a sum over j = N0, given which N1 is binomial. Past n / 2 it is certain."""
+    (a, b), j, half = map(expression, masses), Symbol("j", real=True), n // 2
+
+    def beta(p: Expr, q: Expr, upper: Expr) -> Expr:
+        return sympy.betainc(p, q, 0, upper) * sympy.gamma(p + q) / (sympy.gamma(p) * sympy.gamma(q))
+
+    chance = sympy.binomial(n, j) * a**j * (1 - a) ** (n - j)
+    if not sign(1 - a - b) or not sign(b):
+        return named_sum(chance, j, fmpq(half + 1), fmpq(n)) if sign(b) else 1 - (1 - a) ** n
+    fewer = named_sum(chance * beta(n - 2 * j + 1, j, (1 - a - b) / (1 - a)), j, ONE, fmpq(half))
+    return fewer + named_sum(chance, j, fmpq(half + 1), fmpq(n))
+
+
+@lru_cache(maxsize=16)
+def _ways(n: int, classes: int) -> list[tuple[tuple[int, ...], int]]:
+    """The counts of each class in a cell and of the samples outside it, with the number of orders that give them."""
+    limits.enforce(comb(n + classes, classes), limits.SAMPLE_COUNTS, "ways for the samples to fall in a cell")
+    return [(counts, multinomial(counts)) for counts in compositions(n, classes + 1)]
+
+
+def chances(cells: Sequence[Cell], costs: Costs, n: int) -> list[list[Number]]:
+    """For each cell, the probability that the sample gives it each label."""
+    votes, found = _votes(costs), []
+    labels: list[int] = []
+    for cell in cells:
+        masses, rational = cell.masses, all(type(mass) is fmpq for mass in cell.masses)
+        long = n > _MOST_WRITTEN_OUT and votes == (1, 1) and not any(map(is_symbolic, masses))
+        if votes and ((rational and sum(votes) <= max(n, 2)) or (long and sign(masses[0]))):
+            zero = _by_powers(masses, n, votes) if rational else number(_as_sum(masses, n))
+            found.append([zero, minus(ONE, zero)])
+            continue
+        ways = _ways(n, len(masses))
+        if not rational:
+            limits.enforce(len(ways), limits.VOTES, "terms in the formula for a cell")
+        labels = labels or [costs.cheapest(list(map(fmpq, counts[:-1])))[0] for counts, _ in ways]
+        bases = [*masses, minus(ONE, cell.p)]
+        powers = [[(base if rational else expression(base)) ** k for k in range(n + 1)] for base in bases]
+        parts: list[list[Number]] = [[] for _ in costs.matrix]
+        for (counts, orders), label in zip(ways, labels, strict=True):
+            parts[label].append(prod((column[k] for column, k in zip(powers, counts, strict=True)), start=orders))
+        # The label of an empty cell takes what the others leave, which is the shorter formula.
+        chance = [ZERO if label == labels[0] else total(terms) for label, terms in enumerate(parts)]
+        chance[labels[0]] = minus(ONE, total(chance))
+        found.append(chance)
+    return found
+
+
+def expected_risk(analysis: Analysis, n: Expr) -> Answer:
+    if analysis.partition is None:
+        raise InvalidProblem("it needs a partition, whose labels are learnt. Give cuts, cells, tree or search.")
+    costs, cells = analysis.costs, analysis.cells
+    analysis.results[f"chances {n}"] = found = chances(cells, costs, int(n))
+    estimation = total(
+        times(chance, minus(costs.of(label, cell.masses), cell.majority_risk))
+        for cell, row in zip(cells, found, strict=True)
+        for label, chance in enumerate(row)
+    )
+    details = {"estimation_error": estimation}
+    if not analysis.bayes_unavailable:
+        details = {"approximation_error": minus(analysis.majority_risk, analysis.bayes_risk), **details}
+    return Answer(total([analysis.majority_risk, estimation]), details)

@@ -1,0 +1,75 @@
+"""The one table of further quantities, which `ask`, `check`, the writers and the docs all read."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from typing import Any, Literal
+
+from exactrisk.errors import blame
+from exactrisk.exact.named import is_closed
+from exactrisk.exact.nested import is_proved
+from exactrisk.exact.numbers import Number, expression
+from exactrisk.risk import functionals, roc
+from exactrisk.risk.answers import Answer, Request
+from exactrisk.risk.chernoff import chernoff
+from exactrisk.risk.learning import expected_risk
+from exactrisk.risk.statement import Solved
+
+Argument = Literal["", "point", "entry", "base", "k", "alpha", "loss", "n"]
+
+
+@dataclass(frozen=True)
+class Quantity:
+    """`work` takes an analysis and the arguments of a request, which are of the kind `argument`."""
+
+    example: str
+    meaning: str
+    work: Callable[..., Answer]
+    argument: Argument = ""
+
+    @property
+    def name(self) -> str:
+        return self.example.partition("(")[0]
+
+
+_TABLE = (
+    Quantity("eta(0.3)", "the posterior of class 1", functionals.posterior, "point"),
+    Quantity("false_positive_rate", "the false positive rate", functionals.false_positive_rate),
+    Quantity("false_negative_rate", "the false negative rate", functionals.false_negative_rate),
+    Quantity("confusion", "the confusion matrix", functionals.confusion, "entry"),
+    Quantity("gini", "the Gini impurity", functionals.gini_impurity),
+    Quantity("gini_gain", "the decrease in Gini impurity", functionals.gini_gain),
+    Quantity("entropy", "the conditional entropy of the class", functionals.conditional_entropy, "base"),
+    Quantity("information_gain", "the information gain", functionals.information_gain, "base"),
+    Quantity("knn(3)", "the limiting risk of the nearest-neighbour rule", functionals.nearest_neighbours, "k"),
+    Quantity("bhattacharyya", "the Bhattacharyya bound", functionals.bhattacharyya),
+    Quantity("chernoff", "the Chernoff bound", chernoff),
+    Quantity("auc", "the area under the ROC curve", roc.auc),
+    Quantity("power(0.05)", "the power of the Neyman-Pearson test", roc.power, "alpha"),
+    Quantity("minimax_risk", "the minimax risk", roc.minimax),
+    Quantity("surrogate(hinge)", "the least risk under a margin loss", functionals.surrogate, "loss"),
+    Quantity("expected_risk(10)", "the expected risk of the majority vote of a sample", expected_risk, "n"),
+)
+QUANTITIES = {quantity.name: quantity for quantity in _TABLE}
+
+
+def _numbers(value: Any) -> Iterator[Number]:
+    if isinstance(value, dict | list):
+        for part in value.values() if isinstance(value, dict) else value:
+            yield from _numbers(part)
+    else:
+        yield value
+
+
+def answer(request: Request, solved: Solved) -> Answer:
+    """A further quantity of a solved problem. It is worked out once."""
+    known, key = solved.analysis.results, repr(request)
+    if key not in known:
+        with blame(request.name):
+            found = QUANTITIES[request.name].work(solved.analysis, *request.arguments)
+        named = [expression(value) for value in _numbers([found.value, found.details]) if not is_closed(value)]
+        if not all(map(is_proved, named)):
+            found = replace(found, certificate="numeric")
+        elif named and solved.analysis.measures.certificate == "exact":
+            found = replace(found, certificate="enclosure")
+        known[key] = found
+    return known[key]
