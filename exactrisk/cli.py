@@ -10,10 +10,10 @@ import sys
 from collections.abc import Sequence
 
 from exactrisk import __version__
-from exactrisk.commands import check, inputs, solve
+from exactrisk.commands import check, inputs, solve, vary
 from exactrisk.errors import ExactRiskError
 
-_COMMANDS = {"solve": solve, "check": check}
+_COMMANDS = {"solve": solve, "check": check, "vary": vary}
 _STATUSES = """
 exit status: 0 done, or all claims hold; 1 a claim fails or is unreadable;
 2 invalid input; 3 valid, but undecided or unsupported."""
@@ -28,7 +28,7 @@ def _parser() -> argparse.ArgumentParser:
         formatter_class=layout,
     )
     parser.add_argument("--version", action="version", version=f"exactrisk {__version__}")
-    subcommands = parser.add_subparsers(title="commands", required=True, metavar="{solve,check}")
+    subcommands = parser.add_subparsers(title="commands", required=True, dest="command")
     for name, command in _COMMANDS.items():
         own = subcommands.add_parser(
             name,

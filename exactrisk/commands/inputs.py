@@ -23,7 +23,7 @@ _TABLES = ("pmf", "classes", "counts", "tree", "search", "costs", "claims")
 _SPLIT_AT_COMMAS = ("cuts", "labels")
 
 
-def _bounded(kind: Callable[[str], Any], least: float, most: float) -> Callable[[str], Any]:
+def bounded(kind: Callable[[str], Any], least: float, most: float) -> Callable[[str], Any]:
     def read(text: str) -> Any:
         try:
             if least <= (value := kind(text)) <= most:
@@ -39,8 +39,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("files", nargs="*", type=Path, metavar="FILE", help="problem files, or folders of them")
     add("--at", action="append", default=[], metavar="NAME=VALUE", help="give a parameter a value, as in t=1/3")
-    add("--digits", type=_bounded(int, 1, limits.DIGITS), metavar="N", help="significant digits in each decimal")
-    add("--time-limit", type=_bounded(float, 0, 86400), metavar="SECONDS", help="for each call into sympy's solvers")
+    add("--digits", type=bounded(int, 1, limits.DIGITS), metavar="N", help="significant digits in each decimal")
+    add("--time-limit", type=bounded(float, 0, 86400), metavar="SECONDS", help="for each call into sympy's solvers")
     group = parser.add_argument_group("the problem as flags, which add to or replace a file's keys (tables as in TOML)")
     for key, meaning in KEYS.items():
         many: dict[str, Any] = {"nargs": "+", "action": "extend"} if key in _LISTS else {}

@@ -83,8 +83,9 @@ def _gamma(kernel: Expr, place: Place) -> Expr | None:
     elif order == S.Half:
         root = radical(sign(b) * b, S.Half)
         last = sqrt(pi) / root * (erf if sign(b) > 0 else sympy.erfi)(root * x ** (k / 2), evaluate=False)
-    elif sign(b) > 0 and sign(order) > 0 and place.side(x) > 0:
-        last = sympy.lowergamma(order, b * x**k) / b**order
+    elif sign(b) > 0 and sign(order) > 0 and ((whole := k.is_even and s.is_Integer) or place.side(x) > 0):
+        parity = sympy.sign(x, evaluate=False) if whole and s.is_even and not x.is_positive else 1
+        last = parity * sympy.lowergamma(order, b * x**k) / b**order
     else:
         return None
     return Add(*parts, weight * last / k)

@@ -13,6 +13,7 @@ from sympy import Expr, Symbol
 
 from exactrisk.errors import Unsupported
 from exactrisk.exact.algebra import BINDERS, coefficients, symbols_of
+from exactrisk.exact.named import Special
 from exactrisk.exact.numbers import Number, number
 
 Ball = Any
@@ -259,6 +260,8 @@ def _constant(value: Expr, bits: int) -> arb:
         if isinstance(value, sympy.CRootOf):
             roots = _algebraic(value.poly, bits)
             return roots[value.index] if value.index < len(roots) else NAN
+        if isinstance(value, Special):
+            return value.enclose(bits)
         if isinstance(value, BINDERS):
             from exactrisk.exact.quadrature import enclose_named
 

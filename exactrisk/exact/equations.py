@@ -34,6 +34,9 @@ from exactrisk.exact.tails import limit
 
 Rule = Callable[[Expr, Symbol, Number, Number], Chart | None]
 
+_POSITIVE = (exp, sympy.erfc, sympy.gamma, sympy.factorial, sympy.lowergamma, sympy.uppergamma)
+"""Functions that are positive within any smooth piece."""
+
 _INCREASING: dict[type, tuple[Expr, Expr, Callable[[Expr], Expr]]] = {
     exp: (S.Zero, INFINITY, logarithm),
     log: (-INFINITY, INFINITY, exponential),
@@ -49,7 +52,7 @@ def _is_plainly_positive(h: Expr, x: Symbol) -> bool:
         return sign(h) > 0
     if h.is_Add or h.is_Mul:
         return all(_is_plainly_positive(part, x) for part in h.args)
-    return isinstance(h, exp | sympy.erfc) or (h.is_Pow and _is_plainly_positive(h.base, x))
+    return isinstance(h, _POSITIVE) or (h.is_Pow and _is_plainly_positive(h.base, x))
 
 
 def _polynomial(h: Expr, x: Symbol, lo: Number, hi: Number) -> Chart | None:
@@ -68,7 +71,7 @@ def _polynomial(h: Expr, x: Symbol, lo: Number, hi: Number) -> Chart | None:
 def _product(h: Expr, x: Symbol, lo: Number, hi: Number) -> Chart | None:
     if x not in symbols_of(h):
         return steady(sign(h))
-    if isinstance(h, exp | sympy.erfc):
+    if isinstance(h, _POSITIVE):
         return steady(1)
     if h.is_Mul:
         constant, _ = split(h, x)

@@ -11,8 +11,8 @@ from sympy import Add, Expr, Mul, Rational, S, Symbol, erf, erfc, exp, log
 from exactrisk.errors import InvalidProblem, Unsupported
 from exactrisk.exact.algebra import BINDERS, X, expanded, polynomial_formula, rational_polynomial, symbols_of
 from exactrisk.exact.balls import ball
-from exactrisk.exact.fields import factors, prime_powers
-from exactrisk.exact.named import Root, named_integral, named_root, named_sum, opened
+from exactrisk.exact.fields import cancelled, factors, prime_powers
+from exactrisk.exact.named import Root, Special, named_integral, named_root, named_sum, opened
 from exactrisk.exact.numbers import Number, expression, number
 from exactrisk.exact.signs import ball_sign, compare, floor, sign
 
@@ -57,22 +57,29 @@ def radical(value: Expr, power: Expr) -> Expr:
         return value**power
     if sign(value) == 0:
         return S.Zero**power
-    outside, inside, constant = [], [], S.One
+    outside, above, below, constant = [], [], [], S.One
     for factor, count in _signed_factors(value):
-        whole, left = divmod(count, power.q)
+        side = 1 if count > 0 else -1
+        whole, left = divmod(abs(count), power.q)
         if factor.is_Rational:
             constant *= factor**count
         elif not factor.is_Add:
             outside.append(factor ** (count * power))
         else:
-            outside.append(factor ** (whole * power.p))
-            inside.append(factor**left)
-    return Mul(constant**power, *outside, expanded(Mul(*inside)) ** power)
+            outside.append(factor ** (side * whole * power.p))
+            (above if side > 0 else below).append(factor**left)
+    return Mul(constant**power, *outside, expanded(Mul(*above)) ** power, expanded(Mul(*below)) ** -power)
+
+
+def canonical(argument: Expr) -> Expr:
+    """One spelling for an argument of a function, so that equal values cancel."""
+    has_ratio = symbols_of(argument) and any(p.exp.is_negative and p.base.is_Add for p in argument.atoms(sympy.Pow))
+    return cancelled(argument) if has_ratio else expanded(argument)
 
 
 def exponential(value: Expr) -> Expr:
     kept, outside = [], []
-    for term in Add.make_args(expanded(value)):
+    for term in Add.make_args(expanded(canonical(value))):
         share, rest = term.as_coeff_Mul(rational=True)
         if isinstance(rest, sympy.LambertW):
             outside.append((rest.args[0] / rest) ** share)
@@ -85,7 +92,7 @@ def exponential(value: Expr) -> Expr:
 
 def error_function(value: Expr) -> Expr:
     """erf of a positive argument; in the far tail 1 - erfc, whose digits do not cancel."""
-    value = expanded(value)
+    value = canonical(value)
     if symbols_of(value) or not (side := ball_sign(enclosure := ball(value))):
         return erf(value)
     value = value if side > 0 else -value
@@ -162,7 +169,7 @@ def _apply(function: Any, arguments: list[Expr], careful: bool) -> Expr:
             raise Undefined("it is infinite")
         return arguments[3] and substitute(sympy.gamma(a) * sympy.gamma(b) / sympy.gamma(a + b), {})
     result = function(*map(expanded, arguments))
-    if isinstance(result, sympy.gamma) and z.is_Rational and abs(z) < 1000:
+    if isinstance(result, sympy.gamma) and abs(expanded(z).as_coeff_Add(rational=True)[0]) < 1000:
         return sympy.expand_func(result)
     if result.has(S.ComplexInfinity, S.NaN, S.Infinity, S.NegativeInfinity, S.ImaginaryUnit):
         raise Undefined("it is not a finite real number")
@@ -205,7 +212,7 @@ def substitute(
     def visit(part: Any) -> Any:
         if part in done:
             return done[part]
-        if isinstance(part, sympy.CRootOf) or not part.args:
+        if isinstance(part, sympy.CRootOf) or not part.args or (isinstance(part, Special) and not symbols_of(part)):
             return part
         is_open = not open_symbols.isdisjoint(symbols_of(part))
         if isinstance(part, BINDERS):

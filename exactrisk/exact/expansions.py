@@ -255,7 +255,10 @@ class Expander:
             # That gives the limit. No start is known from which the value equals it.
             return self._sum([_exactly(S(side * whole)), _within(T**-100, lambda _: NAN)])
         if function is sympy.sign:
-            return _within(UNIT, lambda _: hull(-1, 1))
+            u = self(first)
+            bound = u.whole()[1]
+            settled = _within(T**-100, lambda start: arb(0) if bound(start) * u.lead() > 0 else NAN)
+            return self._sum([_exactly(S(u.lead())), settled]) if u.terms else _within(UNIT, lambda _: hull(-1, 1))
         branches = [pair[0] for pair in formula.args] if function is sympy.Piecewise else formula.args
         wholes = [self(branch).whole() for branch in branches if branch != 0]
         if function is sympy.Abs:

@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from functools import lru_cache, reduce
 
 from flint import fmpq, fmpq_mpoly, fmpq_mpoly_ctx, fmpz
-from sympy import Add, Expr, Integer, Mul, Rational, S, default_sort_key, exp
+from sympy import Add, Expr, Integer, Mul, Rational, S, default_sort_key, exp, sift
 
 from exactrisk import limits
 from exactrisk.errors import Unsupported
@@ -31,6 +31,11 @@ def prime_powers(value: Rational) -> list[tuple[Expr, int]]:
     ]
 
 
+def _is_plainly_positive(factor: Expr) -> bool:
+    base, exponent = factor.as_base_exp()
+    return factor.p > 0 if factor.is_Rational else bool(base.is_Symbol and base.is_positive and exponent.is_Integer)
+
+
 @lru_cache(maxsize=1 << 12)
 def _powers(formula: Expr) -> tuple[tuple[Family, fmpq], ...]:
     """An irreducible part as a product of powers."""
@@ -40,6 +45,10 @@ def _powers(formula: Expr) -> tuple[tuple[Family, fmpq], ...]:
     bases = [(base, 1)]
     if base.is_Rational and base > 0:
         bases = prime_powers(base)
+    elif base.is_Mul or (base.is_Pow and base.exp.is_Integer):
+        plain, others = sift(Mul.make_args(base), _is_plainly_positive, binary=True)
+        bases = [pair for f in plain for pair in (prime_powers(f) if f.is_Rational else [f.as_base_exp()])]
+        bases = [(b, int(count)) for b, count in bases] + [(Mul(*others), 1)] * bool(others)
     elif base.is_Add:
         content, rest = expanded(base).primitive()
         bases = [*prime_powers(content), (rest, 1)]

@@ -221,6 +221,11 @@ def _prove(formula: Expr) -> bool:
         if formula == 0 or is_algebraic(formula):
             return formula == 0 or _algebraic_zero(formula)
     formula = formula.replace(sympy.erfc, lambda z: 1 - sympy.erf(z)) if formula.has(sympy.erfc) else formula
+    formula = (
+        formula.replace(sympy.gamma, lambda z: sympy.expand_func(sympy.gamma(z)))
+        if formula.has(sympy.gamma)
+        else formula
+    )
     if cancelled(formula) == 0:
         return True
     formula = _cleared(common_angles(_identified(formula)))

@@ -21,6 +21,7 @@ from exactrisk.exact.algebra import (
 from exactrisk.exact.balls import ball, precision
 from exactrisk.exact.evaluation import Undefined, polynomial_at, radical, substitute, value_at
 from exactrisk.exact.fields import cancelled
+from exactrisk.exact.identities import is_zero
 from exactrisk.exact.named import named_integral
 from exactrisk.exact.numbers import ZERO, Number, expression, is_infinite, minus, number, times, total
 from exactrisk.exact.pieces import is_kinked, period, shifted, smooth_pieces
@@ -69,6 +70,15 @@ def _polynomial_integrator(polynomial: fmpq_poly) -> Integrator:
     return over
 
 
+def _differentiates_to(primitive: Expr, formula: Expr, x: Symbol) -> bool:
+    if primitive.has(sympy.sign):
+        u = sympy.Dummy(positive=True)
+        halves = (((primitive * side).xreplace({x: side * u}), formula.xreplace({x: side * u})) for side in (1, -1))
+        return all(_differentiates_to(*half, u) for half in halves)
+    slope = primitive.replace(sympy.floor, lambda _: S.Zero).diff(x)
+    return is_zero(slope - formula)
+
+
 class _Smooth:
     """The integrals of a general formula within one smooth piece."""
 
@@ -77,6 +87,10 @@ class _Smooth:
         self.primitive, self.rest = antiderivatives.antiderivative(formula, antiderivatives.Place(x, between(lo, hi)))
         self.is_algebra = is_polynomial(formula, x) or bool(symbols_of(formula) - {x})
         solved = expanded(formula - self.rest) if self.rest != 0 else formula
+        if not is_polynomial(formula, x) and (self.is_algebra or is_symbolic(lo) or is_symbolic(hi)):
+            # No ball holds a symbol, so the proof is by differentiation.
+            if not _differentiates_to(self.primitive, solved, x):
+                self.primitive, self.rest = S.Zero, formula
         self._check = Quadrature(solved, x)
         self._values: dict[tuple[Expr, int], Number] = {}
 
@@ -155,8 +169,9 @@ def _without_antiderivative(formula: Expr, x: Symbol, a: Number, b: Number) -> N
     if is_infinite(a) == is_infinite(b) and (folded := _by_symmetry(rest, x, a, b)) is not None:
         return total([*parts, folded])
     # A common constant stands outside, so that the same integral is spelled the same wherever it arises.
-    constant = next(iter(left.values())).as_coeff_Mul(rational=True)[0] if len(left) == 1 else S.One
-    return total([*parts, constant * named_integral(expanded(rest / constant), x, a, b)])
+    constant = next(iter(left.values()))
+    inside = {kernel: cancelled(c / constant) for kernel, c in left.items()}
+    return total([*parts, times(constant, named_integral(combination(inside), x, a, b))])
 
 
 def reflected(formula: Expr, x: Symbol, centre: Expr) -> Expr:

@@ -1,14 +1,30 @@
-"""Exact numbers that have no closed form: named roots and definite integrals."""
+"""Exact numbers that have no closed form: named roots, definite integrals, sums and special values."""
 
 from typing import Any
 
 import sympy
-from sympy import Expr, Float, Integral, Sum, Symbol
+from flint import arb
+from sympy import Expr, Float, Symbol
 
 from exactrisk.exact.numbers import Number, expression
 
 
-class Root(Expr):
+class _Certified:
+    """`evalf` by ball arithmetic. sympy calls it unasked, to order terms or guess signs, so it must be quick."""
+
+    free_symbols: set[Symbol]
+
+    def _eval_evalf(self, prec: int) -> Any:
+        from exactrisk.errors import ExactRiskError
+        from exactrisk.exact.digits import decimal
+
+        try:
+            return None if self.free_symbols else Float(decimal(self, prec // 3 + 3), precision=prec)
+        except ExactRiskError:
+            return None
+
+
+class Root(_Certified, Expr):
     """`Root(h, x, lo, hi)` is the only zero of h, as a function of x, between lo and hi."""
 
     is_commutative = True
@@ -18,7 +34,7 @@ class Root(Expr):
         return Expr.__new__(cls, *(sympy.sympify(part, strict=True) for part in (h, x, lo, hi)))
 
     @property
-    def free_symbols(self) -> set[Symbol]:
+    def free_symbols(self) -> set[Symbol]:  # type: ignore[override]
         h, x, lo, hi = self.args
         return (h.free_symbols - {x}) | lo.free_symbols | hi.free_symbols
 
@@ -33,10 +49,37 @@ class Root(Expr):
         h, x = self.args[:2]
         return sympy.S.Zero if symbol == x else (-h.diff(symbol) / h.diff(x)).subs(x, self)
 
-    def _eval_evalf(self, prec: int) -> Any:
-        from exactrisk.exact.digits import decimal
 
-        return None if self.free_symbols else Float(decimal(self, prec // 3 + 3), precision=prec)
+class _Definite(_Certified):
+    def __new__(cls, term: Expr, *ranges: Any, **options: Any) -> Any:
+        if len(ranges) != 1 or not isinstance(ranges[0], sympy.Tuple) or len(ranges[0]) != 3:
+            return cls.__bases__[-1](term, *ranges, **options)
+        # sympy's constructors would fold a Piecewise, and so judge its conditions.
+        result = Expr.__new__(cls, term, *ranges)
+        result.is_commutative = True
+        return result
+
+
+class Integral(_Definite, sympy.Integral):
+    """sympy's Integral, with certified digits."""
+
+
+class Sum(_Definite, sympy.Sum):
+    """sympy's Sum, with certified digits."""
+
+
+class Special(_Certified, sympy.Function):
+    """A value of a function that sympy lacks. It encloses itself; unless `proved`, the radius is only an estimate."""
+
+    proved = True
+    is_real = True
+
+    def enclose(self, bits: int) -> arb:
+        """Called inside `precision(bits)`."""
+        raise NotImplementedError
+
+
+UNEVALUATED = (sympy.Integral, sympy.Sum, Special)
 
 
 def _bind(formula: Expr, x: Symbol) -> tuple[Expr, Symbol]:
@@ -49,20 +92,14 @@ def named_root(h: Expr, x: Symbol, lo: Number, hi: Number) -> Expr:
     return Root(*_bind(h, x), expression(lo), expression(hi))
 
 
-def _unevaluated(kind: type, term: Expr, x: Symbol, lo: Number, hi: Number) -> Expr:
-    # The constructors would fold a Piecewise, and so judge its conditions.
-    term, twin = _bind(term, x)
-    result = Expr.__new__(kind, term, sympy.Tuple(twin, expression(lo), expression(hi)))
-    result.is_commutative = True
-    return result
-
-
 def named_integral(integrand: Expr, x: Symbol, lo: Number, hi: Number) -> Expr:
-    return _unevaluated(Integral, integrand, x, lo, hi)
+    integrand, twin = _bind(integrand, x)
+    return Integral(integrand, sympy.Tuple(twin, expression(lo), expression(hi)))
 
 
 def named_sum(term: Expr, x: Symbol, lo: Number, hi: Number) -> Expr:
-    return _unevaluated(Sum, term, x, lo, hi)
+    term, twin = _bind(term, x)
+    return Sum(term, sympy.Tuple(twin, expression(lo), expression(hi)))
 
 
 def opened(named: Expr) -> tuple[Expr, Symbol, Expr, Expr]:
@@ -77,4 +114,4 @@ def opened(named: Expr) -> tuple[Expr, Symbol, Expr, Expr]:
 
 
 def is_closed(value: Number) -> bool:
-    return not expression(value).has(Root, Integral, Sum)
+    return not expression(value).has(Root, *UNEVALUATED)

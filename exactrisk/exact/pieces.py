@@ -61,7 +61,7 @@ def _guards(part: Expr, x: Symbol) -> list[tuple[Expr, tuple[int, ...], str]]:
     if isinstance(part, sympy.asin | sympy.acos):
         return [(1 - part.args[0] ** 2, (0, 1), "takes an inverse sine or cosine outside [-1, 1]")]
     if isinstance(part, sympy.gamma | sympy.factorial):
-        return [(part.args[0] + isinstance(part, sympy.factorial), (1,), "takes a factorial of a negative number")]
+        return [(part.args[0] + int(isinstance(part, sympy.factorial)), (1,), "takes a factorial of a negative number")]
     return []
 
 

@@ -4,7 +4,7 @@ from flint import acb, arb, fmpq
 from sympy import Expr, Integral, Symbol
 
 from exactrisk.errors import Undecided
-from exactrisk.exact.algebra import symbols_of
+from exactrisk.exact.algebra import BINDERS, parts_in, symbols_of
 from exactrisk.exact.balls import NAN, ball, evaluator, hull, precision
 from exactrisk.exact.expansions import Bound
 from exactrisk.exact.isolation import enclose_root
@@ -146,6 +146,10 @@ def _rough_size(formula: Expr, x: Symbol, lo: Number, hi: Number) -> arb:
 def enclose_named(value: Expr, bits: int) -> arb:
     """A ball for a Root, an Integral or a Sum."""
     formula, x, lo, hi = opened(value)
+    if any(isinstance(part, BINDERS) for part in parts_in(formula, x)):
+        from exactrisk.exact.nested import enclose_nested
+
+        return enclose_nested(value, bits)
     lo, hi = number(lo), number(hi)
     if isinstance(value, Root):
         return enclose_root(formula, x, lo, hi, bits)

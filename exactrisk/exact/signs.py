@@ -10,11 +10,12 @@ from contextvars import ContextVar
 from functools import cmp_to_key, lru_cache
 
 from flint import arb, fmpq
-from sympy import Expr, Integral, Sum
+from sympy import Expr
 
 from exactrisk.errors import Undecided
 from exactrisk.exact.algebra import symbols_of
 from exactrisk.exact.balls import ball, precision, to_rational
+from exactrisk.exact.named import UNEVALUATED
 from exactrisk.exact.numbers import INFINITY, ZERO, Number, expression, is_infinite, minus, number
 
 Oracle = Callable[[Expr], int]
@@ -48,7 +49,7 @@ def is_symbolic(value: Number) -> bool:
 def efforts(value: Expr, bits: int = 64) -> list[int]:
     """The precisions to try in turn. Quadrature gets dear much sooner than closed forms do."""
     bits = -(-bits // 64) * 64
-    return [bits, bits + 128, bits + 640] if value.has(Integral, Sum) else [bits + k for k in (0, 192, 2048, 32768)]
+    return [bits, bits + 128, bits + 640] if value.has(*UNEVALUATED) else [bits + k for k in (0, 192, 2048, 32768)]
 
 
 def ball_sign(enclosure: arb) -> int | None:

@@ -6,7 +6,7 @@ from typing import Generic, NamedTuple, TypeVar
 from sympy import Expr, Symbol
 
 from exactrisk import limits
-from exactrisk.errors import Undecided
+from exactrisk.errors import Undecided, Unsupported
 from exactrisk.exact.algebra import symbols_of
 from exactrisk.exact.equations import closed_chart
 from exactrisk.exact.fields import factors
@@ -26,6 +26,14 @@ class Stage(NamedTuple, Generic[Result]):
     oracle: Oracle
 
 
+class OpenSign(Undecided):
+    def __init__(self, value: Expr) -> None:
+        super().__init__(
+            f"the sign of {value} could not be settled on the declared range. "
+            f'Declaring "{value} > 0" or "{value} < 0" under parameters would settle it, as would giving them values.'
+        )
+
+
 class _Window:
     """Answers each sign as it is just above lo, and draws hi in to the first point where that answer would change."""
 
@@ -39,8 +47,13 @@ class _Window:
         if self.u not in symbols_of(factor):
             return sign(factor)
         if factor not in self._known:
-            _, end, smooth = smooth_pieces(factor, self.u, self.lo, self.hi)[0]
-            chart = closed_chart(smooth, self.u, self.lo, end)
+            try:
+                _, end, smooth = smooth_pieces(factor, self.u, self.lo, self.hi)[0]
+                chart = closed_chart(smooth, self.u, self.lo, end)
+            except OpenSign:
+                raise
+            except Unsupported:
+                raise OpenSign(factor) from None
             end = chart.zeros[0] if chart.zeros else end
             if self.is_settled and end is not self.hi:
                 raise Undecided(f"the sign of {factor} changes at {self.u} = {end}.")
@@ -56,6 +69,11 @@ class _Window:
             for factor, count in found:
                 side *= self._factor_sign(factor) ** abs(count)
             return side
+
+
+def signs_taken(oracle: Oracle) -> list[Expr]:
+    """The irreducible factors whose signs were asked of a sweep's oracle, or of those around it."""
+    return [*oracle._known, *signs_taken(oracle._outer)] if isinstance(oracle, _Window) else []
 
 
 def sweep(run: Callable[[], Result], u: Symbol, lo: Number, hi: Number) -> Iterator[Stage[Result]]:

@@ -4,7 +4,7 @@ from functools import reduce
 
 import sympy
 from flint import fmpq
-from sympy import Add, Expr, Integral, Mul, log
+from sympy import Add, Expr, Integral, Mul, Pow, exp, log
 
 from exactrisk.errors import ExactRiskError
 from exactrisk.exact.algebra import BINDERS, expanded, size, symbols_of
@@ -12,6 +12,7 @@ from exactrisk.exact.balls import ball, to_rational
 from exactrisk.exact.fields import cancelled, factored
 from exactrisk.exact.identities import is_zero
 from exactrisk.exact.merging import merge_integrals
+from exactrisk.exact.named import Root
 from exactrisk.exact.numbers import Number, expression, is_infinite, number
 from exactrisk.exact.signs import simplest_between
 
@@ -70,12 +71,44 @@ def _as_rational(value: Expr) -> Expr | None:
     return expression(guess) if guess.q < 2**28 and is_zero(value - expression(guess)) else None
 
 
-def _forms(value: Expr) -> list[Expr]:
+def _collected(value: Expr) -> Expr:
+    """Terms with the same transcendental part together, each coefficient factored."""
+    groups: dict[Expr, list[Expr]] = {}
+    for term in Add.make_args(expanded(value)):
+        rational, rest = sympy.sift(
+            Mul.make_args(term), lambda f: not f.has(sympy.Function, sympy.E, Root), binary=True
+        )
+        groups.setdefault(Mul(*rest), []).append(Mul(*rational))
+    return Add(*[rest * _shortest(Add(*parts)) for rest, parts in groups.items()])
+
+
+def _shortest(value: Expr) -> Expr:
     forms = [value, expanded(value)]
     has_denominator = any(power.exp.is_negative and power.base.is_Add for power in value.atoms(sympy.Pow))
-    if size(value) < _LONGEST_TO_FACTOR and (symbols_of(value) or has_denominator):
-        forms += [_rationalised(short := cancelled(value)), expanded(short), factored(value)]
-    return forms
+    if size(value) < _LONGEST_TO_FACTOR and (symbols_of(value) or has_denominator) and not value.is_Atom:
+        forms += [_rationalised(short := cancelled(value)), expanded(short)]
+        if not value.has(exp):
+            forms.append(factored(value))
+        if symbols_of(value) and value.has(sympy.Function, sympy.E, Root):
+            forms.append(_collected(value))
+    return min(map(_joined_logs, forms), key=size)
+
+
+def _short_arguments(value: Expr) -> Expr:
+    """With symbols, the arguments of functions are tidied too, and exp(c ln a) is a^c."""
+    if value.is_Atom or isinstance(value, BINDERS) or not symbols_of(value) or not isinstance(value, Expr):
+        return value
+    parts = [_short_arguments(part) for part in value.args]
+    if value.is_Pow:
+        return Pow(_shortest(parts[0]) if parts[0].is_Add and not value.exp.is_Integer else parts[0], parts[1])
+    if not value.is_Function:
+        return value.func(*parts)
+    if isinstance(value, log):
+        return log(parts[0], evaluate=False)
+    parts = [_shortest(part) if isinstance(part, Expr) else part for part in parts]
+    if isinstance(value, exp) and len(logs := [f for f in Mul.make_args(parts[0]) if isinstance(f, log)]) == 1:
+        return Pow(logs[0].args[0], parts[0] / logs[0])
+    return value.func(*parts, evaluate=False)
 
 
 def tidy(value: Number) -> Expr:
@@ -94,6 +127,6 @@ def tidy(value: Number) -> Expr:
             return _joined_logs(min(value, top / bottom, key=size))
         if not symbols_of(value) and (rational := _as_rational(value)) is not None:
             return rational
-        return min(map(_joined_logs, _forms(value)), key=size)
+        return _short_arguments(_shortest(value))
     except (ExactRiskError, ZeroDivisionError):
         return value

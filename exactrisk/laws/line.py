@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property, cmp_to_key
 from itertools import pairwise
 
@@ -209,6 +209,16 @@ class Line(Measures):
             if first != second and not (points and compare(points[-1], point) == 0):
                 points.append(point)
         return points
+
+    def expectation(self, function: Callable[[Sequence[Expr]], Expr], region: Region | None = None) -> Number:
+        from exactrisk.laws import pointwise
+
+        return pointwise.expectation(self, function, region)
+
+    def weights_at(self, point: Sequence[Number] | None) -> Sequence[Expr]:
+        from exactrisk.laws import pointwise
+
+        return pointwise.weights_at(self, point)
 
     def describe(self, region: Region) -> Condition:
         if isinstance(region, Unlisted):

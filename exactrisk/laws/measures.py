@@ -14,7 +14,7 @@ from exactrisk.exact.signs import sign
 from exactrisk.regions.conditions import ALWAYS, NEVER, Condition, Otherwise
 from exactrisk.regions.partitions import Listed, Partition
 from exactrisk.regions.region import Region, Space
-from exactrisk.regions.symbolic import as_relation
+from exactrisk.regions.symbolic import in_words
 
 Masses: TypeAlias = tuple[Number, ...]
 """P(X in A, Y = k) for each class k."""
@@ -99,4 +99,4 @@ class Measures(ABC):
 
     def where(self, region: Region) -> str:
         """Words for a region of positive probability, for an error message."""
-        return f"where {str(as_relation(self.describe(region)))[:200]}, with probability {total(self.mass(region))}"
+        return f"where {in_words(self.describe(region))[:200]}, with probability {total(self.mass(region))}"

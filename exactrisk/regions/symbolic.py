@@ -92,3 +92,18 @@ def renamed(value: Any, symbols: Mapping[Symbol, Symbol]) -> Any:
     if value.is_Function or value.is_Relational or isinstance(value, sympy.Min | sympy.Max):
         return value.func(*parts, evaluate=False)
     return value.func(*parts)
+
+
+def in_words(condition: Condition) -> str:
+    """A condition as it could be typed, for an error message."""
+    match condition:
+        case All((Compare(lo, "<" | "<=" as first, u), Compare(v, "<" | "<=" as second, hi))) if u == v:
+            return f"{lo} {first} {u} {second} {hi}"
+        case Compare(left, operator, right):
+            return f"{left} {operator} {right}"
+        case All(parts) | Either(parts) if parts:
+            words = [f"({in_words(p)})" if isinstance(p, Either) else in_words(p) for p in parts]
+            return (" and " if isinstance(condition, All) else " or ").join(words)
+        case Among((x,), points):
+            return " or ".join(f"{x} = {value}" for (value,) in points)
+    return str(as_relation(condition))

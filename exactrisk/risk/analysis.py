@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from functools import cached_property
+from typing import Any
 
 from flint import fmpq
 
@@ -121,6 +122,8 @@ class Analysis:
         labels: Sequence[int | None] | None = None,
     ) -> None:
         self.measures, self.costs, self.partition, self.labels = measures, costs, partition, labels
+        self.results: dict[str, Any] = {}
+        """Results by name, once they have been tidied."""
         self.regions = () if partition is None else measures.cells(partition)
 
     @cached_property

@@ -1,14 +1,73 @@
-"""Solving a problem on each regime of its parameters, and checking each regime against the plain solver."""
+"""Solving a problem on each regime of its parameters."""
 
-from collections.abc import Callable
-from typing import TypeVar
+from collections.abc import Callable, Iterator
+from typing import Any, TypeVar
 
-from exactrisk.regions.regimes import Regime, regimes
+from sympy import Symbol
+
+from exactrisk.errors import InvalidProblem, LimitExceeded, Undecided
+from exactrisk.exact.algebra import symbols_of
+from exactrisk.exact.numbers import expression
+from exactrisk.laws.stated import ByClasses
+from exactrisk.regions.piecewise import Atlas
+from exactrisk.regions.regimes import Regime, Values, regimes
+from exactrisk.regions.symbolic import in_words
 from exactrisk.risk.statement import Solved, Statement, analyse
 
 Result = TypeVar("Result")
 
 
+def _orders(statement: Statement) -> Iterator[tuple[Symbol, ...]]:
+    """Orders in which to sweep. Priors and costs enter linearly, so a sign is most easily solved for them: last."""
+    weights = [*(cost for row in statement.costs.matrix for cost in row)]
+    weights += statement.source.priors if isinstance(statement.source, ByClasses) else ()
+    easy = {symbol for weight in weights for symbol in symbols_of(expression(weight))}
+    first = sorted(statement.parameters, key=lambda symbol: symbol in easy)
+    for last in reversed(first):
+        yield (*(symbol for symbol in first if symbol != last), last)
+
+
+def _refusal(statement: Statement, found: list[Regime[Any]]) -> InvalidProblem:
+    """Say what fails at one value of the parameters, and for which values nothing does."""
+    invalid = [i for i, regime in enumerate(found) if isinstance(regime.result, InvalidProblem)]
+    regime = min((found[i] for i in invalid), key=lambda regime: len(regime.pinned))
+    error = regime.result
+    try:
+        analyse(statement.at(regime.witness))
+    except InvalidProblem as concrete:
+        error = concrete
+    at = ", ".join(f"{symbol} = {value}" for symbol, value in regime.witness.items())
+    valid = [i for i in range(len(found)) if i not in invalid]
+    advice = "It fails on all of the declared range."
+    if valid:
+        advice = f"Of the declared range, the problem is valid for {in_words(Atlas(found).condition(valid))}."
+    return InvalidProblem(f"{error.message} This is when {at}. {advice}", error.key)
+
+
 def explore(statement: Statement, work: Callable[[Solved], Result]) -> list[Regime[Result]]:
     """`work` on every regime of the parameters. Any sign that it takes splits the regimes further."""
-    return regimes(lambda values: work(analyse(statement.at(values))), statement.parameters, statement.conditions)
+    if not statement.parameters:
+        return [Regime(work(analyse(statement)))]
+
+    def run(values: Values) -> Any:
+        try:
+            solved = analyse(statement.at(values))
+        except LimitExceeded:
+            raise
+        except InvalidProblem as error:
+            return error
+        return work(solved)
+
+    failures = []
+    for order in _orders(statement):
+        try:
+            found = regimes(run, order, statement.conditions)
+        except Undecided as error:
+            failures.append(error)
+            continue
+        if not found:
+            raise InvalidProblem("no values meet all of these conditions.", "parameters")
+        if any(isinstance(regime.result, InvalidProblem) for regime in found):
+            raise _refusal(statement, found)
+        return found
+    raise failures[0]

@@ -4,22 +4,29 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from functools import cached_property
+from itertools import islice
+from string import digits
 from typing import Any, TypeVar
 
 from sympy import Expr
 
-from exactrisk.exact.numbers import Number
+from exactrisk.errors import Undecided, Unsupported
+from exactrisk.exact.balls import ball
+from exactrisk.exact.evaluation import value_at
+from exactrisk.exact.named import Special
+from exactrisk.exact.numbers import Number, is_infinite, minus
 from exactrisk.exact.signs import assuming
 from exactrisk.exact.tidy import tidy
 from exactrisk.exact.timelimit import time_limit
 from exactrisk.laws.measures import Certificate
 from exactrisk.regions.conditions import Condition, rewrite
-from exactrisk.regions.regimes import Regime
+from exactrisk.regions.piecewise import Atlas
+from exactrisk.regions.regimes import Regime, Values
 from exactrisk.regions.region import Region
 from exactrisk.risk.analysis import Analysis
 from exactrisk.risk.cases import explore
 from exactrisk.risk.results import NEEDS_BAYES, OF_BAYES, OF_CELL, OF_PARTITION, lookup
-from exactrisk.risk.statement import Solved, Statement
+from exactrisk.risk.statement import Solved, Statement, analyse
 
 Result = TypeVar("Result")
 
@@ -41,7 +48,20 @@ def plain(value: Any, analysis: Analysis) -> Any:
 
 def result(solved: Solved, name: str) -> Any:
     """A result of one regime by name, or None where it does not apply."""
-    analysis, field = solved.analysis, name.rstrip("0123456789")
+    known = solved.analysis.results
+    if name not in known:
+        try:
+            known[name] = _result(solved, name)
+        except Unsupported:
+            # In several features the Bayes risk can be in reach while its share of one cell is not.
+            if len(solved.statement.space.features) == 1 or name.rstrip(digits) not in NEEDS_BAYES - {"bayes_risk"}:
+                raise
+            known[name] = None
+    return known[name]
+
+
+def _result(solved: Solved, name: str) -> Any:
+    analysis, field = solved.analysis, name.rstrip(digits)
     if (analysis.partition is None and name in OF_PARTITION) or (field in NEEDS_BAYES and analysis.bayes_unavailable):
         return None
     if field == "region":
@@ -59,9 +79,19 @@ def asked(solved: Solved) -> dict[str, Any]:
         return {}
     from exactrisk.risk.quantities import answer
 
-    return {
-        text: plain(answer(request, solved).value, solved.analysis) for text, request in solved.statement.ask.items()
-    }
+    known = solved.analysis.results
+    if "ask" not in known:
+        known["ask"] = {text: answer(request, solved) for text, request in solved.statement.ask.items()}
+        known["asked"] = {text: plain(found.value, solved.analysis) for text, found in known["ask"].items()}
+    return known["asked"]
+
+
+def named(solved: Solved, name: str) -> Any:
+    """A result, or one of the quantities of `ask` as it was typed."""
+    if name in solved.statement.ask:
+        return asked(solved)[name]
+    lookup(solved.analysis, name)  # refuses an unknown name
+    return result(solved, name)
 
 
 def names_of(analysis: Analysis) -> list[str]:
@@ -78,13 +108,57 @@ def _worked(solved: Solved) -> Solved:
     return solved
 
 
+def _essentials(solved: Solved) -> list[Any]:
+    """What must agree for two regimes to be one case."""
+    cells = range(1, len(solved.analysis.cells) + 1)
+    rule = result(solved, "bayes_rule") or {}
+    names = ["bayes_risk", "risk", *(f"label{j}" for j in cells)]
+    return [[result(solved, name) for name in names], result(solved, "boundary") or rule, list(rule), asked(solved)]
+
+
+def _matches(formula: Any, value: Any, point: Values) -> bool:
+    if isinstance(formula, Expr) and isinstance(value, Expr):
+        if is_infinite(formula) or is_infinite(value):
+            return bool(formula == value)
+        gap = ball(minus(value_at(formula, point), value), 128)
+        return bool(gap.contains(0) and gap.rad() < 1e-20)
+    if isinstance(formula, dict) and isinstance(value, dict):
+        formula, value = list(formula.items()), list(value.items())
+    if isinstance(formula, list | tuple) and isinstance(value, list | tuple):
+        return len(formula) == len(value) and all(_matches(*pair, point) for pair in zip(formula, value, strict=True))
+    return isinstance(formula, Condition) or formula == value
+
+
+def _confirm(regime: Regime[Solved], statement: Statement) -> None:
+    """Compare a regime's formulas with the certified solver at two of its points."""
+    if not regime.result.statement.parameters:
+        return
+    names = [name for name in names_of(regime.result.analysis) if "excess_by" not in name and "signal" not in name]
+
+    def results(solved: Solved) -> list[Any]:
+        return [*(result(solved, name) for name in names), asked(solved)]
+
+    with assuming(regime.oracle):
+        formulas = results(regime.result)
+    for point in (regime.witness, *islice(regime.points(), 1, 2)):
+        values = results(analyse(statement.at(point)))
+        for name, formula, value in zip([*names, "ask"], formulas, values, strict=True):
+            if not _matches(formula, value, point):
+                at = ", ".join(f"{symbol} = {value}" for symbol, value in point.items())
+                raise Undecided(f"the formula found for {name} failed its check at {at}, so it is not given.")
+
+
 class Outcome:
     """A solved problem. Without parameters it has one regime."""
 
     def __init__(self, statement: Statement, seconds: float, regimes: Sequence[Regime[Solved]] | None = None) -> None:
         self.statement, self.seconds = statement, seconds
+        self._is_case = regimes is not None
         with time_limit(seconds):
             self.regimes = regimes or explore(statement, _worked)
+            for regime in self.regimes if statement.parameters and not regimes else ():
+                _confirm(regime, statement)
+        self._atlas = Atlas(self.regimes)
         self._results: dict[str, Any] = {}
 
     @property
@@ -99,17 +173,17 @@ class Outcome:
                 explore(self.statement, work) if self.statement.parameters else [Regime(work(self.regimes[0].result))]
             )
 
-    def combined(self, read: Callable[[Solved], Any]) -> Any:
-        """A plain value over all regimes: a Piecewise where a number changes form, None where anything else does."""
+    def _each(self, read: Callable[[Solved], Any]) -> list[Any]:
         values = []
         for regime in self.regimes:
             with assuming(regime.oracle), time_limit(self.seconds):
                 values.append(read(regime.result))
-        if len(values) == 1:
-            return values[0]
-        from exactrisk.regions.piecewise import combine
+        return values
 
-        return combine(values, self.regimes)
+    def combined(self, read: Callable[[Solved], Any]) -> Any:
+        """A plain value over all regimes: a Piecewise where a number changes form, None where anything else does."""
+        values = self._each(read)
+        return values[0] if len(values) == 1 else self._atlas.combine(values)
 
     def __getitem__(self, name: str) -> Any:
         if name not in self._results:
@@ -128,8 +202,16 @@ class Outcome:
     @cached_property
     def cases(self) -> list[tuple[Condition, Outcome]]:
         """The regimes, with neighbours that have the same labels and formulas merged. Empty without parameters."""
-        return []
+        if not self.statement.parameters or self._is_case:
+            return []
+        values = self._each(_essentials)
+        groups = self._atlas.groups(values)
+        chosen = ([self.regimes[i] for i in group] for group in groups)
+        outcomes = [Outcome(self.statement, self.seconds, regimes) for regimes in chosen]
+        return [(self._atlas.condition(group), outcome) for group, outcome in zip(groups, outcomes, strict=True)]
 
     def certificate(self, value: Expr) -> Certificate:
+        if not all(special.proved for special in value.atoms(Special)):
+            return "numeric"
         ranked: list[Certificate] = ["exact", "enclosure", "numeric"]
         return max((regime.result.analysis.measures.certificate for regime in self.regimes), key=ranked.index)

@@ -1,9 +1,11 @@
 """Results as JSON, under the names that a solution's attributes have."""
 
 import json
+from collections.abc import Mapping
 from typing import Any
 
-from sympy import Expr, Symbol, sstr
+from sympy import Expr, Integer, S, Symbol
+from sympy.printing.str import StrPrinter
 
 from exactrisk.exact.algebra import symbols_of
 from exactrisk.exact.digits import decimal
@@ -12,12 +14,28 @@ from exactrisk.regions.conditions import Condition
 from exactrisk.regions.symbolic import as_relation
 from exactrisk.risk.outcome import Outcome
 from exactrisk.risk.results import OF_BAYES, OF_CELL, OF_PARTITION
+from exactrisk.risk.varying import Extreme
 from exactrisk.writing.notation import latex, plain
+
+_LONGEST = 10**4000
+
+
+class _Source(StrPrinter):
+    """Python refuses to print or read a very long integer, so one is written in parts."""
+
+    def _print_Integer(self, value: Any) -> str:
+        if abs(value.p) < _LONGEST:
+            return str(value.p)
+        high, low = divmod(value.p, _LONGEST)
+        return f"({self._print(Integer(high))}*10**4000 + {low})"
+
+    def _print_Rational(self, value: Any) -> str:
+        return f"{self._print(Integer(value.p))}/{self._print(Integer(value.q))}"
 
 
 def source_text(value: Any) -> str:
-    """Text that `sympy.sympify` reads. Terms keep their stored order, as sorting them would evaluate them."""
-    return sstr(value, order="none") if value.args else str(value)
+    """Text that `sympy.sympify` reads."""
+    return str(_Source().doprint(value))
 
 
 def condition_json(condition: Condition, features: tuple[Symbol, ...] = ()) -> dict[str, str]:
@@ -30,7 +48,7 @@ def value_json(value: Any, outcome: Outcome, digits: int) -> Any:
         return {
             "exact": source_text(value),
             "latex": latex(value),
-            "decimal": None if symbols_of(value) else decimal(value, digits),
+            "decimal": None if symbols_of(value) or value is S.NaN else decimal(value, digits),
             "closed_form": is_closed(value),
             "certificate": outcome.certificate(value),
         }
@@ -68,6 +86,15 @@ def solution_json(outcome: Outcome, digits: int) -> dict[str, Any]:
             for where, case in outcome.cases
         ]
     return found
+
+
+def varied_json(
+    outcome: Outcome, table: list[dict[str, Any]], extremes: Mapping[tuple[str, int], Extreme], digits: int
+) -> dict[str, Any]:
+    found: dict[str, Any] = {"table": table} if table else {}
+    for (name, side), extreme in extremes.items():
+        found.setdefault("maximum" if side > 0 else "minimum", {})[name] = vars(extreme)
+    return value_json(found, outcome, digits)
 
 
 def dumps(data: Any) -> str:

@@ -1,0 +1,44 @@
+"""Results over one parameter, as a document: their extremes in sentences, and their values in a table."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from sympy import Expr
+
+from exactrisk.derivation.steps import Block, Document, Style, Table, Words, paragraph, say
+from exactrisk.exact.digits import decimal
+from exactrisk.exact.numbers import is_infinite
+from exactrisk.risk.statement import Statement
+from exactrisk.risk.varying import Extreme
+
+
+def _value(value: Any, digits: int) -> Words:
+    if not isinstance(value, Expr):
+        return say("#1", "undefined" if value is None else str(value))
+    if is_infinite(value) or value.is_Integer:
+        return say("#1", value)
+    rounded = decimal(value, digits)
+    if value.is_Rational and rounded == decimal(value, digits + 1):
+        return say("#1", value)
+    return say("#1 (about #2)", value, rounded)
+
+
+def varied(
+    statement: Statement, table: Sequence[Mapping[str, Any]], extremes: Mapping[tuple[str, int], Extreme], digits: int
+) -> Document:
+    (u,) = statement.parameters
+    blocks: list[Block] = []
+    for (name, side), found in extremes.items():
+        value = _value(found.value, digits)
+        if found.attained:
+            word = "greatest" if side > 0 else "least"
+            blocks.append(paragraph("The #1 value of #2 is #3, where #4.", word, name, value, found.where))
+        else:
+            word = "supremum" if side > 0 else "infimum"
+            template = "The #1 of #2 is #3. It is not reached, only approached as #4 tends to #5."
+            blocks.append(paragraph(template, word, name, value, u, found.at))
+    if table:
+        header = tuple(say("#1", u if name == u.name else name) for name in table[0])
+        rows = tuple(tuple(_value(value, digits) for value in row.values()) for row in table)
+        blocks.append(Table(header, rows, "l" * len(header)))
+    return Document(statement.title, tuple(blocks), style=Style(statement.decimals))
