@@ -37,7 +37,7 @@ def bayes_steps(working: Working) -> Iterator[Block]:
     taken, tie = _taken(working), _convention(working)
     if len(taken) == 1:
         yield paragraph(
-            "#1 So the Bayes rule is constant: $#2 = #3$.", tie, working.of_x("g^*"), working.label(taken[0])
+            "So the Bayes rule is constant: $#2 = #3$. #1", tie, working.of_x("g^*"), working.label(taken[0])
         )
     else:
         yield paragraph("#1 The Bayes rule is therefore", tie)

@@ -70,7 +70,7 @@ def _definition(root: Expr, name: Math, digits: int, letter: Symbol) -> Words:
     return say("#1 is the only solution of $#2 = 0$ between #3 and #4", subject, h, lo, hi)
 
 
-def _ends_a_sentence(block: Block) -> bool:
+def ends_a_sentence(block: Block) -> bool:
     if isinstance(block, Paragraph):
         return isinstance(block.words[-1], str) and block.words[-1].endswith(".")
     return block.stop == "." if isinstance(block, Display) else isinstance(block, Table | Items)
@@ -97,7 +97,7 @@ class Names:
                 if root not in self.given:
                     self.given[root] = name = tex(self.stem + "_{#1}", len(self.given) + 1)
                     waiting.append(_definition(root, name, self.digits, self.letter))
-            if waiting and _ends_a_sentence(block):
+            if waiting and ends_a_sentence(block):
                 result += _explained(waiting)
                 waiting = []
         return (*result, *_explained(waiting))

@@ -34,8 +34,6 @@ def real(value: Number) -> float:
 
 def figures(working: Working) -> Iterator[Figure]:
     line = working.line
-    if working.statement.parameters:
-        return
     if line is None:
         return
     if not line.stretches:

@@ -1,7 +1,7 @@
 """A problem restated as an exercise. It uses only what was stated, so it gives no answer away."""
 
 from collections.abc import Iterator, Sequence
-from itertools import islice
+from itertools import groupby, islice
 
 from sympy import Expr, S, Symbol
 
@@ -32,6 +32,15 @@ DRAWN_LEAVES = 16
 
 
 def question(words: Wording) -> Iterator[Block]:
+    """The sentences run together as one paragraph, as far as displays and tables let them."""
+    for is_prose, blocks in groupby(_sentences(words), key=lambda block: isinstance(block, Paragraph)):
+        if is_prose:
+            yield Paragraph(tuple(word for block in blocks for word in (" ", *block.words))[1:])  # type: ignore[union-attr]
+        else:
+            yield from blocks
+
+
+def _sentences(words: Wording) -> Iterator[Block]:
     statement = words.statement
     if statement.parameters:
         free = [
@@ -40,7 +49,7 @@ def question(words: Wording) -> Iterator[Block]:
             if not any(p in (c.left - c.right).free_symbols for c in statement.conditions)
         ]
         facts = [say("#1", Holds(All(statement.conditions)))] * bool(statement.conditions)
-        yield paragraph("Suppose that #1.", series(facts + [say("#1 is any real number", p) for p in free]))
+        yield paragraph("Let #1.", series(facts + [say("#1 be any real number", p) for p in free]))
     source = statement.source
     if isinstance(source, ByEta):
         yield from _by_eta(words, source)

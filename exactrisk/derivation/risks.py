@@ -1,19 +1,22 @@
 """The risk of the partition, the Bayes risk, and the excess in its three forms."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 
-from sympy import S
+from sympy import Expr, S
 
 from exactrisk.derivation.bayes import pointwise_cost
 from exactrisk.derivation.cells import average, conditional_cost, masses_of, names_of, p_of, q_of
-from exactrisk.derivation.formulas import Formula, Math, bars, minus, tex, times
+from exactrisk.derivation.formulas import Apply, Formula, Held, Math, Ranging, bars, minus, tex, times
 from exactrisk.derivation.steps import Block, Chain, Heading, Link, chain, display, paragraph, say
 from exactrisk.derivation.terms import MOST_TERMS, Term, Weights, combined, evaluation, shorter_total, terms
-from exactrisk.derivation.working import SHORT, TINY, Working, approximation, briefest, exact, is_short
+from exactrisk.derivation.working import SHORT, TINY, Working, approximation, briefest, exact, held, is_short
+from exactrisk.errors import Unsupported
 from exactrisk.exact import numbers
 from exactrisk.exact.algebra import expanded
-from exactrisk.exact.numbers import Number, total
+from exactrisk.exact.numbers import Number, expression, total
 from exactrisk.exact.signs import sign
+from exactrisk.regions.intervals import Unlisted
 from exactrisk.regions.region import Region
 from exactrisk.risk.analysis import Cell, ratio
 
@@ -28,12 +31,25 @@ def _bayes_terms(working: Working) -> list[Term]:
     """With several classes it is shorter to take what the rule gets right from 1."""
     rule = working.analysis.bayes.rule
     if "bayes" not in working.remembered:
-        if working.costs.is_zero_one and working.positive is None:
+        if any(isinstance(region, Unlisted) for region in rule):
+            working.remembered["bayes"] = _least_everywhere(working)
+        elif working.costs.is_zero_one and working.positive is None:
             right = terms(working, [([-w for w in working.only(k)], rule[k]) for k in working.classes])
             working.remembered["bayes"] = right and [Term(1, numbers.ONE), *right]
         else:
             working.remembered["bayes"] = terms(working, list(zip(working.costs.matrix, rule, strict=True)))
     return working.remembered["bayes"]
+
+
+def _least_everywhere(working: Working) -> list[Term]:
+    """Where the crossings cannot be listed, the integral of the least cost is as far as it splits."""
+    line = working.line
+    if line is None or len(line.stretches) > 1 or line.atoms.points:
+        return []
+    (stretch,) = line.stretches
+    least = Apply("min", tuple(stretch.weighted(row) for row in working.costs.matrix))
+    ends = expression(stretch.start[0]), expression(stretch.stop[0])
+    return [Term(Ranging("integral", times(least, stretch.common), line.x, *ends), working.analysis.bayes_risk)]
 
 
 def _disagreement_terms(working: Working) -> list[Term]:
@@ -44,6 +60,12 @@ def _disagreements(working: Working) -> list[tuple[Weights, Region]]:
     matrix = working.costs.matrix
     pairs = working.analysis.disagreements.items()
     return [(list(map(numbers.minus, matrix[d], matrix[e])), region) for (d, e), region in pairs]
+
+
+def shorter_bayes_risk(working: Working) -> Expr | None:
+    """The Bayes risk through the names of its boundary points, if they have any."""
+    named = any(isinstance(held(point), Held) for point in working.analysis.boundary or ())
+    return shorter_total(_bayes_terms(working)) if named else None
 
 
 def risk_steps(working: Working) -> Iterator[Block]:
@@ -113,7 +135,7 @@ def _about(working: Working, value: Number) -> Math:
 def excess_steps(working: Working) -> Iterator[Block]:
     analysis, symbol = working.analysis, risk_symbol(working)
     yield Heading(say("The excess risk"))
-    least = shorter_total(_bayes_terms(working))
+    least = shorter_bayes_risk(working)
     sides = exact(analysis.risk), briefest(analysis.bayes_risk, least)
     ending = working.result(analysis.excess, None if least is None else expanded(sides[0] - least), limit=SHORT)
     yield paragraph("The difference of the two risks is")
@@ -126,17 +148,20 @@ def excess_steps(working: Working) -> Iterator[Block]:
         )
     else:
         yield display(chain(left, *ending))
+    for check in (_by_disagreement, _by_cells) if sign(analysis.excess) else (_no_excess,):
+        with suppress(Unsupported):  # in several features a risk can be in reach while its parts are not
+            yield from list(check(working))
+
+
+def _no_excess(working: Working) -> Iterator[Block]:
+    analysis = working.analysis
     if working.measures.is_null(analysis.disagreement):
         yield paragraph(
             "Indeed $" + working.rule + "$ agrees with the Bayes rule with probability one, so nothing is lost."
         )
-        return
-    if sign(analysis.excess) == 0:
+    else:
         template = "The two rules differ on #1, but there both decisions are equally good, so nothing is lost."
         yield paragraph(template, working.described(analysis.disagreement))
-        return
-    yield from _by_disagreement(working)
-    yield from _by_cells(working)
 
 
 def _by_disagreement(working: Working) -> Iterator[Block]:
@@ -219,7 +244,9 @@ def _identity(working: Working, mixed: list[Cell], fixed: bool) -> Iterator[Bloc
             else []
         )
         links = average(working, cell, plain, cell.pointwise_signal)
-        chains.append(chain(name, *links, *working.result(mean, limit=2 * TINY)))
+        ending = working.result(mean, limit=2 * TINY)
+        repeats = links[-1] is not None and exact(mean).free_symbols and not is_short(exact(mean), TINY)
+        chains.append(chain(name, *links, *([] if repeats else ending)))
         gap = minus(working.cited(name, mean), _signal(working, cell))
         found.append(Term(times(half, p_of(working, cell), gap), numbers.minus(cell.majority_risk, cell.bayes_risk)))
     formula = tex(r"\frac{1}{2} \sum_j p_j (s_j - |2q_j - 1|)")
@@ -270,7 +297,7 @@ def final_values(working: Working) -> Iterator[Chain]:
         yield chain(risk_symbol(working), *working.result(analysis.risk, integrals=True))
     if analysis.bayes_unavailable:
         return
-    least = shorter_total(_bayes_terms(working))
+    least = shorter_bayes_risk(working)
     yield chain(tex("R^*"), *working.result(analysis.bayes_risk, least, integrals=True))
     if analysis.cells:
         yield chain(tex(f"R({working.rule}) - R^*"), *working.result(analysis.excess, limit=SHORT))

@@ -1,6 +1,6 @@
 """Results without their working: the terminal's table, an exercise's answer, and single values to cite."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from sympy import Expr
@@ -9,27 +9,28 @@ from exactrisk.derivation.bayes import rule_by_cases
 from exactrisk.derivation.cells import TABULATED, cell_table
 from exactrisk.derivation.formulas import Math, Name, listed, tex
 from exactrisk.derivation.naming import length
-from exactrisk.derivation.risks import final_values
+from exactrisk.derivation.risks import final_values, shorter_bayes_risk
 from exactrisk.derivation.steps import Block, Items, Table, Words, chain, display, paragraph, say
-from exactrisk.derivation.working import LISTED, LONG, SHORT, Wording, Working, approximation, exact
+from exactrisk.derivation.working import LISTED, LONG, SHORT, Wording, Working, approximation, briefest, exact, held
+from exactrisk.exact.algebra import expanded
 from exactrisk.exact.numbers import Number
-from exactrisk.regions.conditions import Condition
-from exactrisk.risk.outcome import asked
+from exactrisk.exact.signs import sign
+from exactrisk.regions.conditions import NEVER, Condition
+from exactrisk.risk.outcome import asked, result
 from exactrisk.risk.statement import Solved
 
 
-def _asked(working: Working) -> Iterator[tuple[str, Any]]:
-    """Each further quantity, and each part of one that is a table."""
-
-    def parts(name: str, value: Any) -> Iterator[tuple[str, Any]]:
+def flattened(results: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    """Each result by name, and each part of one that is a table."""
+    for name, value in results.items():
         if isinstance(value, dict):
-            for key, part in value.items():
-                yield from parts(f"{name}, {key}", part)
+            yield from flattened(value, f"{prefix}{name}, ")
         elif value is not None:
-            yield name.replace("_", " "), value
+            yield f"{prefix}{name}".replace("_", " "), value
 
-    for text, value in asked(Solved(working.statement, working.analysis)).items():
-        yield from parts(text, value)
+
+def _asked(working: Working) -> Iterator[tuple[str, Any]]:
+    return flattened(asked(Solved(working.statement, working.analysis)))
 
 
 def as_math(words: Wording, value: Any) -> Math:
@@ -41,12 +42,11 @@ def as_math(words: Wording, value: Any) -> Math:
     return value if isinstance(value, Expr) else Name(str(value))
 
 
-def _pair(working: Working, value: Any, limit: int = LONG) -> tuple[Words, Words]:
+def _pair(working: Working, value: Any, limit: int = LONG, shorter: Expr | None = None) -> tuple[Words, Words]:
     """The exact value and its decimal."""
     if not isinstance(value, Number):
         return say("#1", as_math(working, value)) if value is not None else ("–",), ()
-    form = exact(value)
-    about = approximation(form, working.digits)
+    form, about = briefest(value, shorter), approximation(exact(value), working.digits)
     written = say("#1", form) if about is None or length(form) <= limit else say("…")
     return written, () if about is None else say("#1#2", "≈ " * (about.relation == "≈"), about.right)
 
@@ -62,7 +62,7 @@ def _note(working: Working, index: int) -> str:
     cell = working.analysis.cells[index]
     if cell.is_null:
         return "probability zero"
-    mixed = not working.analysis.bayes_unavailable and cell.mixed
+    mixed = result(Solved(working.statement, working.analysis), f"mixed{index + 1}")
     notes = {"tie": cell.tie, "mixed": mixed, "against the majority": cell.label != cell.majority and not cell.tie}
     return ", ".join(note for note, applies in notes.items() if applies)
 
@@ -91,13 +91,22 @@ def summary(working: Working) -> Iterator[Block]:
     results: list[tuple[str, Any]] = [(k.name, working.statement.values[k]) for k in working.constants]
     results += [("risk", analysis.risk)] * bool(cells)
     results += [("majority risk", analysis.majority_risk)] if working.has_fixed_labels else []
+    shorter: dict[str, Expr] = {}
     if not analysis.bayes_unavailable:
         results += [("Bayes risk", analysis.bayes_risk), *([("excess risk", analysis.excess)] if cells else [])]
+        if (least := shorter_bayes_risk(working)) is not None:
+            shorter = {"Bayes risk": least, "excess risk": expanded(exact(analysis.risk) - least)}
         results += [("boundary", point) for point in (analysis.boundary or ())[:LISTED]]
     results += _asked(working)
-    values = tuple((say("#1", name), *_pair(working, value)) for name, value in results)
-    count = 3 if any(row[2] for row in values) else 2
-    yield Table(((), say("exact"), say("decimal"))[:count], tuple(row[:count] for row in values), "l" * count)
+    values = [((), say("exact"), say("decimal"))]
+    for name, value in results:
+        brief = held(value) if name == "boundary" else shorter.get(name)
+        values.append((say("#1", name), *_pair(working, value, shorter=brief)))
+    # Long exact values go last, where they push no other column aside.
+    long = any(isinstance(word, Expr) and length(word) > SHORT // 2 for row in values for word in row[1])
+    order = [column for column in ((0, 2, 1) if long else (0, 1, 2)) if any(row[column] for row in values[1:])]
+    header, *body = (tuple(row[column] for column in order) for row in values)
+    yield Table(header, tuple(body), "l" * len(order))
     if analysis.bayes_unavailable:
         yield unavailable(working)
         return
@@ -106,7 +115,7 @@ def summary(working: Working) -> Iterator[Block]:
         for d, region in enumerate(analysis.bayes.rule)
         if not working.measures.is_null(region)
     ]
-    if cells and not working.measures.is_null(analysis.disagreement):
+    if result(Solved(working.statement, analysis), "disagreement") not in (None, NEVER) and sign(analysis.excess):
         regions.append((say("disagreement"), say("#1", working.described(analysis.disagreement))))
     yield Table((), tuple(regions), "ll")
 

@@ -162,8 +162,12 @@ def class_priors(working: Working) -> list[Expr]:
 
 def class_formula(working: Working, part: Shared, k: int) -> Expr:
     """The density or the probabilities of one class, without its prior."""
-    prior = class_priors(working)[k]
-    return Add(*(term / prior for term in Add.make_args(part.shares[k]))) if prior != 0 else S.Zero
+    prior, share = class_priors(working)[k], part.shares[k]
+    if prior == 0:
+        return S.Zero
+    if prior.is_Add and share.is_Add:  # the prior was multiplied in
+        return cancelled(share / prior)
+    return Add(*(term / prior for term in Add.make_args(share)))
 
 
 def _summands(working: Working, weights: Weights, part: Shared) -> Iterator[tuple[Math, Math, Weights, Expr]]:
@@ -192,7 +196,7 @@ def _integrals(working: Working, weights: Weights, stretch: Stretch, a: Number, 
         primitive = _primitive(stretch, own) if is_closed(exact(value)) else None
         worked = shorter = None
         if primitive is not None:
-            inside = expanded(primitive / scale)
+            inside = expanded(cancelled(primitive / scale) if scale.free_symbols else primitive / scale)
             if x in inside.free_symbols and linear(inside, x) is None and is_short(inside, 2 * SHORT):
                 worked = _before(factor, Ranging("bracket", inside, x, *ends))
             if any(isinstance(end, Held) for end in ends):

@@ -17,7 +17,7 @@ from exactrisk.derivation.working import DIGITS, Wording, Working
 from exactrisk.errors import InvalidProblem, suggest
 from exactrisk.exact.timelimit import time_limit
 from exactrisk.risk.outcome import Outcome
-from exactrisk.risk.statement import Statement
+from exactrisk.risk.statement import Solved, Statement
 
 Part: TypeAlias = Literal["question", "answer", "solution", "summary"]
 PARTS: tuple[str, ...] = get_args(Part)
@@ -52,6 +52,21 @@ def sections(working: Working) -> Iterator[Block]:
 _BODIES: dict[str, Callable[[Working], Iterable[Block]]] = {"answer": answer, "solution": solution, "summary": summary}
 
 
+def _body(outcome: Outcome, part: str, digits: int, figures: bool) -> Iterator[Block]:
+    has_parameters = bool(outcome.statement.parameters)
+
+    def derive(solved: Solved) -> Iterable[Block]:
+        return _BODIES[part](Working(*solved, digits, outcome.statement.unknowns, figures and not has_parameters))
+
+    if not has_parameters:
+        yield from derive(outcome.regimes[0].result)
+    elif part == "solution":
+        yield from cases.worked_cases(outcome, derive)
+        yield from cases.conclusion(outcome, figures)
+    else:
+        yield from cases.answers(outcome)
+
+
 def document(
     statement: Statement,
     outcome: Outcome | None = None,
@@ -77,7 +92,7 @@ def document(
     if part != "question":
         assert outcome is not None
         with time_limit(outcome.seconds):
-            body = names.introduce(cases.by_cases(outcome, _BODIES[part], part, digits, figures))
+            body = names.introduce(_body(outcome, part, digits, figures))
     if posed and body:
         body = (Heading(say(part.capitalize())), *body)
     if not figures:

@@ -41,11 +41,11 @@ def terminating(value: Rational) -> str | None:
 class Algebra:
     """Prints expressions in one spelling. `names` stand in for the expressions that they abbreviate."""
 
-    def __init__(self, spelling: Plain, decimals: bool, relation: Callable[[Any], str]) -> None:
+    def __init__(self, spelling: Plain, decimals: bool, conditions: Callable[[list[Any]], list[str | None]]) -> None:
         self.spelling = spelling
         self.decimals = decimals
         self.names: Mapping[Expr, Piece] = {}
-        self.relation = relation
+        self.conditions = conditions
         self.flat = not spelling.stacks
         self.letter_e = False
         """Set where a symbol is called e, so that the exponential has to be written exp."""
@@ -213,12 +213,13 @@ class Algebra:
                 )
             return piece
         if isinstance(expr, sympy.Piecewise):
-            rows = [
-                (self.write(value).text, None if when is S.true else self.relation(when)) for value, when in expr.args
-            ]
+            values = [self.write(value).text for value, _ in expr.args]
+            rows = list(zip(values, self.conditions([when for _, when in expr.args]), strict=True))
             return Piece(spelling.cases(rows), Binding.OPEN)
         if isinstance(expr, sympy.CRootOf):
             return spelling.call("CRootOf", [self.write(expr.expr), Piece(str(expr.index))])
+        if expr is S.NaN:
+            return Piece(spelling.name("undefined"))
         if not expr.args:
             return Piece(spelling.name(str(expr)))
         return self._call(expr, True)

@@ -32,7 +32,7 @@ from exactrisk.derivation.formulas import (
 from exactrisk.derivation.steps import Style
 from exactrisk.regions.conditions import Otherwise
 from exactrisk.writing.algebra import Algebra
-from exactrisk.writing.sets import RELATIONS, Sets, from_sympy
+from exactrisk.writing.sets import RELATIONS, Sets
 from exactrisk.writing.spelling import Binding, Latex, Piece, Plain, finish_scripts
 
 
@@ -52,7 +52,7 @@ class Notation:
     def __init__(self, spelling: Plain, style: Style) -> None:
         self.spelling = spelling
         self.style = style
-        self.algebra = Algebra(spelling, style.decimals, lambda relation: self.sets.statement(from_sympy(relation)))
+        self.algebra = Algebra(spelling, style.decimals, lambda relations: self.sets.rows(relations))
         self.sets: Sets = Sets(spelling, style.features, lambda expr: self.algebra.write(expr).text)
         self.algebra.letter_e = any(feature.name == "e" for feature in style.features)
         self.algebra.names = {expr: Piece(self.text(name)) for expr, name in style.names}

@@ -121,7 +121,7 @@ class Sets:
     def statement(self, condition: Condition, nested: bool = False) -> str:
         spelling = self.spelling
         match condition := _tidy(condition):
-            case Compare(left, operator, right) if not left.free_symbols and right.is_Symbol:
+            case Compare(left, operator, right) if right.is_Symbol and self._is_subject(right, left):
                 return self.statement(Compare(right, _MIRRORED[operator], left))
             case Compare(left, operator, right):
                 return self.write(left) + self._sign(RELATIONS[operator]) + self.write(right)
@@ -145,6 +145,23 @@ class Sets:
                 text = self._word("or").join(self.statement(part) for part in parts)
                 return spelling.fence(text) if nested else text
         raise TypeError(f"{condition!r} is not a condition")
+
+    def _is_subject(self, symbol: Symbol, other: Expr) -> bool:
+        """Whether a comparison is about `symbol`, which then comes first."""
+        return not other.free_symbols or (symbol in self.features and other.free_symbols.isdisjoint(self.features))
+
+    def rows(self, relations: list[Any]) -> list[str | None]:
+        """The conditions of a Piecewise. After t < a, the next t < b is written a ≤ t < b; None is `otherwise`."""
+        texts: list[str | None] = []
+        before: Condition = NEVER
+        for relation in relations:
+            test = shown = from_sympy(relation)
+            if isinstance(before, Compare) and isinstance(test, Compare) and before.left == test.left:
+                if before.operator[0] == test.operator[0] == "<" and test.left.is_Symbol:
+                    shown = All((Not(before), test))
+            texts.append(None if relation is S.true else self.statement(shown))
+            before = test
+        return texts
 
     def _word(self, word: str) -> str:
         return rf" \text{{ {word} }} " if self.spelling.stacks else f" {word} "
@@ -188,6 +205,17 @@ def _mirror(test: Compare) -> Compare:
     return Compare(test.right, _MIRRORED[test.operator], test.left)
 
 
+def _or_equal(first: Condition, second: Condition) -> Condition | None:
+    """(h = 0 and c) or (h > 0 and c), as h ≥ 0 and c."""
+    these, those = (test.parts if isinstance(test, All) else (test,) for test in (first, second))
+    match [test for test in (*these, *those) if not (test in these and test in those)]:
+        case [Compare(left, one, right) as own, Compare(_, other, _) as rival] if own in these and rival in those:
+            weak: dict[frozenset[str], Operator] = {frozenset("=<"): "<=", frozenset("=>"): ">="}
+            if (left, right) == (rival.left, rival.right) and (operator := weak.get(frozenset((one, other)))):
+                return _tidy(All(tuple(Compare(left, operator, right) if test == own else test for test in these)))
+    return None
+
+
 def _tidy(condition: Condition) -> Condition:
     """Without needless nesting, negated comparisons, or comparisons with infinity."""
     match condition:
@@ -195,6 +223,10 @@ def _tidy(condition: Condition) -> Condition:
             return Compare(left, _OPPOSITE[operator], right)
         case Not(Not(part)):
             return _tidy(part)
+        case Not(All(parts)) if parts and all(isinstance(part, Not) for part in parts):
+            return _tidy(Either(tuple(map(Not, parts))))
+        case Either((first, second)) if both := _or_equal(_tidy(first), _tidy(second)):
+            return both
         case Compare(left, operator, right) if operator not in ("=", "!="):
             low, high = (left, right) if operator[0] == "<" else (right, left)
             return ALWAYS if low is S.NegativeInfinity or high is S.Infinity else condition
