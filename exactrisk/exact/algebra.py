@@ -3,7 +3,7 @@
 from functools import lru_cache
 
 from flint import fmpq_poly
-from sympy import Add, Basic, CRootOf, Expr, Integral, Mul, S, Sum, Symbol, exp
+from sympy import Add, Basic, CRootOf, Expr, Integral, Lambda, Mul, S, Sum, Symbol, exp
 
 from exactrisk import limits
 from exactrisk.errors import Unsupported
@@ -25,7 +25,7 @@ def symbols_of(formula: Basic) -> frozenset[Symbol]:
         for variable, *ends in ranges:
             free = (free - {variable}).union(*map(symbols_of, ends))
         return free
-    if isinstance(formula, Root | CRootOf):
+    if isinstance(formula, Root | CRootOf | Lambda):
         return frozenset(formula.free_symbols)
     return frozenset().union(*map(symbols_of, formula.args))
 

@@ -1,0 +1,104 @@
+"""Integrals over polytopes of polynomials, and of polynomials times exponentials of linear forms."""
+
+from collections.abc import Callable, Sequence
+from itertools import product
+
+from flint import fmpq, fmpq_mpoly, fmpq_mpoly_ctx
+from sympy import Add, Expr, Mul, S, Symbol, exp
+
+from exactrisk.exact.algebra import expanded, is_polynomial, linear, terms
+from exactrisk.exact.evaluation import value_at
+from exactrisk.exact.numbers import ZERO, Number, expression, total
+from exactrisk.exact.signs import sign
+from exactrisk.exact.tails import Divergent
+from exactrisk.laws.axes import Axis
+from exactrisk.regions.forms import kernels, log_parts, polynomial_in, slopes
+from exactrisk.regions.intervals import LINE, Intervals, span
+from exactrisk.regions.polytopes import Affine, Polytope, eliminate, polytopes
+from exactrisk.regions.shapes import Block
+
+_DIVERGES = "it diverges: the total is infinite."
+
+
+def _is_elementary(formula: Expr, features: frozenset[Symbol]) -> bool:
+    parts = (log_parts(kernel, features) for kernel in kernels(formula, features))
+    return all(slopes(e, features) is not None and all(is_polynomial(p, x) for x in features) for e, p in parts)
+
+
+def _rational(formulas: Sequence[Expr], polytope: Polytope, order: Sequence[Symbol]) -> list[Number] | None:
+    """The integrals in FLINT's polynomials, if every number is rational."""
+    ring = fmpq_mpoly_ctx.get(("x", len(order)), "lex")
+    generators = ring.gens()
+    polynomials = [polynomial_in(formula, order) for formula in formulas]
+    numbers = (c for normal, ends in polytope.items() for c in (*normal, *ends))
+    if any(p is None for p in polynomials) or not all(type(c) is fmpq or c.is_infinite for c in numbers):
+        return None
+
+    def primitive(f: fmpq_mpoly, axis: int) -> Callable[[Affine | int], fmpq_mpoly]:
+        whole = f.integral(axis)
+
+        def at(bound: Affine | int) -> fmpq_mpoly:
+            if isinstance(bound, int):
+                if not whole.is_zero():
+                    raise Divergent(_DIVERGES)
+                return whole
+            value = sum((c * g for c, g in zip(bound[0], generators, strict=False)), ring.constant(bound[1]))
+            return whole.compose(*generators[:axis], value, *generators[axis + 1 :])
+
+        return at
+
+    parts = eliminate(polytope, len(order), polynomials, primitive)
+    return [total(c for part in parts for c in part[k].coeffs()) for k in range(len(formulas))]
+
+
+def _primitive(formula: Expr, x: Symbol) -> tuple[Expr, list[int]]:
+    """An antiderivative of a sum of terms x^n exp(a x), and the sign of each a."""
+    parts, sides = [], []
+    for kernel, c in terms(formula, x).items():
+        exponent, power = log_parts(kernel, frozenset([x]))
+        rate = (linear(exponent, x) or (S.Zero,))[0]
+        n = 0 if power == 1 else int(power.as_base_exp()[1])
+        sides.append(sign(rate))
+        if not sides[-1]:
+            parts.append(c * x ** (n + 1) / (n + 1))
+        for k in range(n, -1, -1) if sides[-1] else ():
+            parts.append(c / rate * x**k * exp(exponent))
+            c *= -k / rate
+    return Add(*parts), sides
+
+
+def _general(formulas: Sequence[Expr], polytope: Polytope, order: Sequence[Symbol]) -> list[Number]:
+    def primitive(f: Expr, axis: int) -> Callable[[Affine | int], Expr]:
+        whole, sides = _primitive(f, order[axis])
+
+        def at(bound: Affine | int) -> Expr:
+            if isinstance(bound, int):
+                if any(side != -bound for side in sides):
+                    raise Divergent(_DIVERGES)
+                return S.Zero
+            value = Add(expression(bound[1]), *[expression(c) * x for c, x in zip(bound[0], order, strict=False)])
+            return expanded(whole.xreplace({order[axis]: value}))
+
+        return at
+
+    parts = eliminate(polytope, len(order), formulas, primitive)
+    return [total(value_at(part[k], {}) for part in parts) for k in range(len(formulas))]
+
+
+def flat_integrals(formulas: Sequence[Expr], block: Block, axes: Sequence[Axis]) -> list[Number] | None:
+    """The integrals over a block whose tests are all linear; None if they, or the integrands, are of another kind."""
+    order = [axis.x for axis in axes]
+    features = frozenset(order)
+    pieces = [list(axis.stretches(block.get(axis.x, LINE))) for axis in axes]
+    if any(axis.line.lattice for axis in axes) or polytopes(block, order) is None:
+        return None
+    if not all(_is_elementary(f, features) for f in {*formulas, *(f for piece in pieces for f, _, _ in piece)}):
+        return None
+    parts: list[list[Number]] = [[ZERO] * len(formulas)]
+    for choice in product(*pieces):
+        density = Mul(*[f for f, _, _ in choice])
+        box = {x: Intervals([span(a, b)]) for x, (_, a, b) in zip(order, choice, strict=True)}
+        integrands = [density * formula for formula in formulas]
+        for polytope in polytopes({**block, **box}, order) or ():
+            parts.append(_rational(integrands, polytope, order) or _general(integrands, polytope, order))
+    return [total(column) for column in zip(*parts, strict=True)]

@@ -1,0 +1,317 @@
+"""Integrals under a normal vector. Only the linear forms that a problem looks at matter, and those are normal too."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property, reduce
+from itertools import combinations, product
+
+import sympy
+from flint import fmpq, fmpq_mat
+from sympy import Add, Expr, Mul, S, Symbol, exp, pi
+
+from exactrisk.errors import Unsupported
+from exactrisk.exact.algebra import expanded, symbols_of
+from exactrisk.exact.evaluation import substitute, value_at
+from exactrisk.exact.gaussians import normal_between, orthant, polygon_probability, quotient, root
+from exactrisk.exact.numbers import ONE, ZERO, Number, dot, expression, is_infinite, minus, number, times, total
+from exactrisk.exact.quadratics import Matrix, Quadratic, conjugate_directions, tail_of
+from exactrisk.exact.signs import compare, is_symbolic, sign
+from exactrisk.laws import slices
+from exactrisk.laws.axes import LENGTH, Axis
+from exactrisk.laws.named import BY_NAME, Named
+from exactrisk.regions.carving import Carver
+from exactrisk.regions.conditions import All
+from exactrisk.regions.forms import Features, kernels, slopes
+from exactrisk.regions.intervals import LINE, Intervals, on_line
+from exactrisk.regions.region import Space
+from exactrisk.regions.shapes import Block, form_condition, groups
+
+Vector = Sequence[Number]
+
+
+def normal_law(mean: Number, variance: Number) -> Named:
+    return Named(BY_NAME["Normal"], {"mean": expression(mean), "var": expression(variance)})
+
+
+@dataclass(frozen=True)
+class Normal:
+    features: Sequence[Symbol]
+    mean: Vector
+    cov: Matrix
+
+    @classmethod
+    def of(cls, axes: Sequence[Axis], covariances: Mapping[tuple[Symbol, Symbol], Number]) -> Normal:
+        moments = [axis.normal or () for axis in axes]
+        cov = [
+            [m[1] if a is b else covariances.get((a.x, b.x), ZERO) for b in axes]
+            for a, m in zip(axes, moments, strict=True)
+        ]
+        return cls([axis.x for axis in axes], [m[0] for m in moments], cov)
+
+    def covariance(self, a: Vector, b: Vector) -> Number:
+        return dot(a, [dot(b, row) if c != 0 else ZERO for c, row in zip(a, self.cov, strict=True)])
+
+    def vector(self, form: Expr) -> Vector | None:
+        found = slopes(form, frozenset(self.features))
+        return None if found is None else [found.get(x, ZERO) for x in self.features]
+
+    @cached_property
+    def _inverse(self) -> tuple[Matrix, Number]:
+        return inverted(self.cov)
+
+    @property
+    def precision(self) -> Matrix:
+        return self._inverse[0]
+
+    @cached_property
+    def exponent(self) -> Quadratic:
+        half = [[times(fmpq(-1, 2), c) for c in row] for row in self.precision]
+        return Quadratic(half, [ZERO] * len(half), ZERO).centred([-m for m in self.mean])
+
+    @cached_property
+    def height(self) -> Expr:
+        return 1 / (root(self._inverse[1]) * (2 * pi) ** sympy.Rational(len(self.cov), 2))
+
+    @cached_property
+    def density(self) -> Expr:
+        (a, b, c), xs = self.exponent, self.features
+        squares = [
+            expression(times(a[i][j], ONE + (i != j))) * xs[i] * xs[j] for i in range(len(xs)) for j in range(i + 1)
+        ]
+        return self.height * exp(Add(*squares, *map(Mul, map(expression, b), xs), expression(c)))
+
+
+def inverted(matrix: Matrix) -> tuple[Matrix, Number]:
+    """The inverse and the determinant of a regular matrix."""
+    if all(type(c) is fmpq for row in matrix for c in row):
+        exact = fmpq_mat([list(row) for row in matrix])
+        return exact.inv().tolist(), exact.det()
+    general = sympy.Matrix([list(map(expression, row)) for row in matrix])
+    determinant = expanded(general.det(method="berkowitz"))
+    return [[number(quotient(c, determinant)) for c in row] for row in general.adjugate().tolist()], number(determinant)
+
+
+def quadratic_of(form: Expr, order: Sequence[Symbol]) -> Quadratic | None:
+    place = {x: i for i, x in enumerate(order)}
+    a: list[list[Number]] = [[ZERO] * len(order) for _ in order]
+    b: list[Number] = [ZERO] * len(order)
+    found = kernels(form, frozenset(order))
+    for kernel, c in found.items():
+        factors = [kernel.base] * 2 if kernel.is_Pow and kernel.exp == 2 else Mul.make_args(kernel)
+        if kernel != 1 and (len(factors) > 2 or not all(factor in place for factor in factors)):
+            return None
+        if kernel in place:
+            b[place[kernel]] = number(c)
+        elif kernel != 1:
+            i, j = (place[factor] for factor in factors)
+            a[i][j] = a[j][i] = number(c if i == j else c / 2)
+    return Quadratic(a, b, number(found.get(S.One, S.Zero)))
+
+
+def _vertex(q: Quadratic) -> tuple[list[Number], list[tuple[list[Number], Number, Number]]]:
+    """A point from which q is t^2 size + t slope along each of some directions, with a slope only if no size."""
+    point: list[Number] = [ZERO] * len(q.b)
+    rays = []
+    for v, size in conjugate_directions(q.a):
+        slope = dot(q.b, v)
+        if size != 0:
+            step, slope = number(quotient(slope, 2 * size)), ZERO
+            point = [minus(p, times(step, c)) for p, c in zip(point, v, strict=True)]
+        if size != 0 or sign(slope):
+            rays.append((v, size, slope))
+    return point, rays
+
+
+def quadratic_point(form: Expr, values: Intervals, order: Sequence[Symbol]) -> tuple[bool, dict[Symbol, Number] | None]:
+    """Whether the form is quadratic, and if so a point at which it lies strictly within some values, if any is."""
+    if (q := quadratic_of(form, order)) is None:
+        return False, None
+    point, rays = _vertex(q)
+    t, level = Symbol("t_", real=True), expression(q.at(point))
+    along = Axis(LENGTH, Space((t,)))
+    for v, size, slope in rays:
+        test = form_condition(level + expression(size) * t**2 + expression(slope) * t, values)
+        if (at := along.point(on_line(test, along.space))) is not None:
+            return True, {x: total([p, times(at, c)]) for x, p, c in zip(order, point, v, strict=True)}
+    return True, None
+
+
+def _exceeds(q: Quadratic, normal: Normal) -> Number | None:
+    """P(q(X) > 0), or None if its matrices are not rational."""
+    q = q.centred(normal.mean)
+    point, rays = _vertex(q)
+    level, sides = q.at(point), {sign(size) for _, size, _ in rays}
+    if sides in ({1}, {-1}) and sign(level) in (0, *sides):
+        return ONE if 1 in sides else ZERO
+    if not all(type(c) is fmpq for matrix in (q.a, normal.cov) for row in matrix for c in row):
+        return None
+    mixed = fmpq_mat([list(row) for row in normal.cov]) * fmpq_mat([list(row) for row in q.a])
+    characteristic = mixed.charpoly()
+    found = characteristic.factor()[1]
+    curved = [(factor, count) for factor, count in found if factor[0] != 0]
+    if not any(map(sign, q.b)):
+        if len(curved) == 1 and curved[0][0].degree() == 1:
+            (factor, count), x = curved[0], Symbol("x")
+            scale = -factor[0] / factor[1]
+            below = value_at(BY_NAME["ChiSquared"].cdf(x, S(count)), {x: times(-1 / scale, level)})
+            return minus(ONE, below) if scale > 0 else below
+        if len(rays) == 2 and not sign(level):
+            # The form is positive on a pair of opposite wedges.
+            pair = reduce(lambda a, b: a * b, (factor for factor, _ in curved))
+            middle, size = -pair[1] / pair[2] / 2, -pair[0] / pair[2]
+            return S.Half + sympy.atan(quotient(middle, root(size))) / pi
+    moments, image = [], [dot(row, q.b) for row in normal.cov]
+    for _ in range(sum(factor.degree() for factor, _ in found)):
+        moments.append(dot(q.b, image))
+        image = [dot(row, image) for row in mixed.tolist()]
+    # Whichever side the mean is not on is the smaller, and so has the more digits.
+    if is_symbolic(q.c) or compare(q.c, -sum(mixed[i, i] for i in range(len(q.b)))) < 0:
+        return tail_of(q.c, characteristic, moments)
+    return 1 - tail_of(-q.c, (-mixed).charpoly(), [m if k % 2 == 0 else -m for k, m in enumerate(moments)])
+
+
+def _quadratic_probability(q: Quadratic, values: Intervals, normal: Normal) -> Number | None:
+    parts = []
+    for end, side in ((edge[0], side) for part in values.spans for edge, side in zip(part, (ONE, -ONE), strict=True)):
+        above = fmpq(sign(end) < 0) if is_infinite(end) else _exceeds(q._replace(c=minus(q.c, end)), normal)
+        if above is None:
+            return None
+        parts.append(times(side, number(above)))
+    return total(parts)
+
+
+def _basis(vectors: Sequence[Vector]) -> tuple[list[Vector], list[int]]:
+    """As many of the vectors as are independent, and as many coordinates in which they are."""
+    chosen: list[Vector] = []
+    reduced: dict[int, Vector] = {}
+    for vector in vectors:
+        rest = vector
+        for pivot, row in reduced.items():
+            share = number(quotient(rest[pivot], row[pivot]))
+            rest = [minus(c, times(share, r)) for c, r in zip(rest, row, strict=True)] if share != 0 else rest
+        if (found := next((i for i, c in enumerate(rest) if sign(c)), None)) is not None:
+            chosen.append(vector)
+            reduced[found] = rest
+    return chosen, list(reduced)
+
+
+def _flat_probability(tests: Sequence[tuple[Vector, Intervals]], normal: Normal) -> Number:
+    """The probability that some correlated linear forms all lie in their intervals."""
+    vectors = [vector for vector, _ in tests]
+    means = [dot(vector, normal.mean) for vector in vectors]
+    basis, _ = _basis(vectors)
+    cov = [[expression(normal.covariance(a, b)) for b in basis] for a in basis]
+    if len(basis) > 3 or (len(basis) == 3 and len(tests) > 3):
+        raise Unsupported(
+            f"the probability that {len(tests)} correlated normal quantities all lie in given ranges is out of reach."
+        )
+    parts: list[Number] = []
+    for spans in product(*(values.spans for _, values in tests)):
+        ends = [
+            [e if is_infinite(e) else expression(minus(e, m)) for e, _ in s] for s, m in zip(spans, means, strict=True)
+        ]
+        if any(compare(*pair) == 0 for pair in ends):
+            continue
+        if len(tests) == 1:
+            parts.append(normal_between(*ends[0], ZERO, number(cov[0][0])))
+        elif len(basis) == 2:
+            inverse, sides = inverted([list(map(number, row)) for row in cov])[0], []
+            for vector, pair in zip(vectors, ends, strict=True):
+                a = [expression(dot(row, [normal.covariance(vector, b) for b in basis])) for row in inverse]
+                sides += [
+                    ((s * a[0], s * a[1]), s * e) for s, e in zip((-1, 1), pair, strict=True) if not is_infinite(e)
+                ]
+            parts.append(polygon_probability(sides, cov))
+        else:
+            sd = [root(cov[i][i]) for i in range(3)]
+            r = [[quotient(cov[i][j], sd[i] * sd[j]) for j in range(3)] for i in range(3)]
+            levels = [[e if is_infinite(e) else quotient(e, s) for e in pair] for pair, s in zip(ends, sd, strict=True)]
+            for corner in product((0, 1), repeat=3):
+                value = orthant([pair[i] for pair, i in zip(levels, corner, strict=True)], r)
+                parts.append(value if sum(corner) % 2 else -value)
+    return total(map(number, parts))
+
+
+def _directions(formula: Expr, normal: Normal, features: Features) -> Iterator[Vector]:
+    """Linear forms that determine a formula."""
+    if features.isdisjoint(symbols_of(formula)):
+        return
+    if (vector := normal.vector(formula)) is not None:
+        yield vector
+    elif (q := quadratic_of(formula, normal.features)) is not None:
+        yield from (*q.a, q.b)
+    else:
+        yield from (vector for part in formula.args for vector in _directions(part, normal, features))
+
+
+def _projected(formulas: Sequence[Expr], block: Block, normal: Normal) -> Sequence[Number]:
+    """The integrals in as few linear forms as determine the formulas and the block."""
+    features = frozenset(normal.features)
+    basis, pivots = _basis([v for formula in (*block, *formulas) for v in _directions(formula, normal, features)])
+    if len(basis) > 2:
+        raise Unsupported(f"a curved region or integrand in {len(basis)} directions of a normal law is out of reach.")
+    names = [normal.features[i] for i in pivots]
+    if len(normal.features) == len(basis):
+        change, law = {}, normal
+    else:
+        inverse = inverted([[vector[i] for i in pivots] for vector in basis])[0]
+        change = dict.fromkeys(normal.features, S.Zero)
+        change |= {x: expression(dot(row, names)) for x, row in zip(names, inverse, strict=True)}
+        cov = [[normal.covariance(a, b) for b in basis] for a in basis]
+        law = Normal(names, [dot(vector, normal.mean) for vector in basis], cov)
+    if len(names) == 2 and sign(law.cov[0][1]):
+        axes, weight = [Axis(LENGTH, Space((x,))) for x in law.features], law.density
+    else:
+        laws = [normal_law(mean, law.cov[i][i]) for i, mean in enumerate(law.mean)]
+        axes, weight = [Axis.of(own, Space((x,))) for x, own in zip(law.features, laws, strict=True)], S.One
+    moved = [weight * substitute(formula, change, features) for formula in formulas]
+    tests = All(tuple(form_condition(expanded(substitute(f, change, features)), v) for f, v in block.items()))
+    parts: list[Sequence[Number]] = [[ZERO] * len(formulas)]
+    for part in Carver(Space(tuple(law.features))).carve(tests, {}):
+        if len(axes) == 1:
+            parts.append([axes[0].integral(formula, part.get(names[0], LINE)) for formula in moved])
+        else:
+            parts.append(slices.sliced(moved, part, axes, once=True))
+    return [total(column) for column in zip(*parts, strict=True)]
+
+
+def _probability(block: Block, normal: Normal) -> Number:
+    tests = [(vector, values) for form, values in block.items() if (vector := normal.vector(form)) is not None]
+    if len(tests) == len(block):
+        pairs = combinations(range(len(tests)), 2)
+        linked = [pair for pair in pairs if sign(normal.covariance(tests[pair[0]][0], tests[pair[1]][0]))]
+        apart = groups([*([i] for i in range(len(tests))), *linked])
+        return reduce(times, (_flat_probability([tests[i] for i in sorted(group)], normal) for group in apart), ONE)
+    (form, values), *others = block.items()
+    q = None if others else quadratic_of(form, normal.features)
+    if q and len(_basis([*q.a, q.b])[0]) > 1 and (found := _quadratic_probability(q, values, normal)) is not None:
+        return found
+    return _projected([S.One], block, normal)[0]
+
+
+def normal_integrals(formulas: Sequence[Expr], block: Block, normal: Normal) -> Sequence[Number]:
+    """The mean of each formula over a block."""
+    if any(symbols_of(formula) & set(normal.features) for formula in formulas):
+        return _projected(formulas, block, normal)
+    probability = _probability(block, normal)
+    return [times(number(formula), probability) for formula in formulas]
+
+
+def gaussian_integral(formula: Expr, order: Sequence[Symbol]) -> Number | None:
+    """The integral over all space of a constant times the exponential of a negative definite quadratic."""
+    features = frozenset(order)
+    parts = [factor.as_base_exp() for factor in Mul.make_args(formula) if symbols_of(factor) & features]
+    exponents = [
+        power if base is S.Exp1 else power * base.args[0]
+        for base, power in parts
+        if S.Exp1 is base or isinstance(base, exp)
+    ]
+    q = quadratic_of(Add(*exponents), order) if len(exponents) == len(parts) else None
+    if q is None or any(sign(size) >= 0 for _, size in conjugate_directions(q.a)):
+        return None
+    inverse, determinant = inverted([[-c for c in row] for row in q.a])
+    top = total([q.c, times(fmpq(1, 4), dot(q.b, [dot(row, q.b) for row in inverse]))])
+    constant = Mul(*[factor for factor in Mul.make_args(formula) if not symbols_of(factor) & features])
+    return value_at(constant * pi ** sympy.Rational(len(order), 2) * exp(expression(top)) / root(determinant), {})

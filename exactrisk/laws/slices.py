@@ -1,0 +1,218 @@
+"""Curved blocks, by slicing: the one-feature engine runs in the last feature for every value of the others."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextvars import copy_context
+from itertools import permutations, product
+from typing import TypeVar
+
+import sympy
+from sympy import Expr, Integral, Symbol
+
+from exactrisk.errors import Undecided, Unsupported
+from exactrisk.exact.algebra import BINDERS, coefficients, parts_in, symbols_of
+from exactrisk.exact.balls import ball
+from exactrisk.exact.evaluation import substitute, value_at
+from exactrisk.exact.named import is_closed
+from exactrisk.exact.numbers import ZERO, Number, expression, is_infinite, times, total
+from exactrisk.exact.signs import between, compare, is_symbolic
+from exactrisk.exact.sweeps import Stage, sweep
+from exactrisk.exact.timelimit import DEFAULT_SECONDS, attempt, time_limit
+from exactrisk.laws.axes import Axis, is_fixed
+from exactrisk.regions.conditions import All
+from exactrisk.regions.forms import apart
+from exactrisk.regions.intervals import LINE, Intervals, on_line, span
+from exactrisk.regions.shapes import Block, form_condition
+
+Result = TypeVar("Result")
+Given = Mapping[Symbol, Number]
+_MOST_FEATURES = 3
+_PATIENCE = 10
+"""Slicing has this many times the limit on one of sympy's solvers."""
+
+
+def _section(block: Block, axis: Axis, given: Given) -> Intervals:
+    """The values of the last feature that lie in the block."""
+    values = block.get(axis.x, LINE) & axis.hull
+    for form, allowed in block.items():
+        if values and not form.is_Symbol:
+            there = substitute(form, given, frozenset([axis.x])) if given else form
+            window = values.spans[0][0], values.spans[-1][1]
+            if axis.is_continuous:
+                window = span(window[0][0], window[1][0], (False, False))
+            values &= on_line(All((form_condition(there, allowed),)), axis.space, window)
+    return values
+
+
+def _stages(run: Callable[[], Result], block: Block, axis: Axis) -> Iterator[Stage[Result] | tuple[Number, Number]]:
+    """The stages of a sweep along an axis, and the atoms of its lattice that lie between them, with their masses."""
+    values = block.get(axis.x, LINE)
+    for _, a, b in axis.stretches(values):
+        yield from sweep(run, axis.x, a, b)
+    for first, last in axis.runs(values):
+        yield from axis.atoms(Intervals([span(start := ZERO + first, start)]))
+        for stage in sweep(run, axis.x, start, last) if compare(start, last) else ():
+            yield stage
+            if not is_infinite(stage.hi):
+                yield from axis.atoms(Intervals([span(stage.hi, stage.hi)]))
+
+
+def _integrals(formulas: Sequence[Expr], block: Block, axes: Sequence[Axis], given: Given) -> list[Number]:
+    axis, *inner = axes
+    if not inner:
+        values = _section(block, axis, given)
+        return [axis.slice(substitute(f, given, frozenset([axis.x])), values) if values else ZERO for f in formulas]
+
+    def run() -> list[Number]:
+        found = _integrals(formulas, block, inner, given)
+        if any(axis.x in symbols_of(part) for value in found for part in expression(value).atoms(*BINDERS)):
+            raise Unsupported(f"a slice along {inner[0].x} has no closed form.")
+        return found
+
+    parts = [[ZERO] * len(formulas)]
+    for stage in _stages(run, block, axis):
+        if not isinstance(stage, Stage):
+            parts.append([times(stage[1], v) for v in _integrals(formulas, block, inner, {**given, axis.x: stage[0]})])
+        elif any(value != 0 for value in stage.result):
+            _confirm(stage, axis.x, lambda at: _integrals(formulas, block, inner, {**given, axis.x: at}))
+            within = Intervals([span(stage.lo, stage.hi, (False, False))])
+            parts.append([axis.slice(expression(value), within) for value in stage.result])
+    return [total(column) for column in zip(*parts, strict=True)]
+
+
+def _confirm(stage: Stage[list[Number]], x: Symbol, plain: Callable[[Number], list[Number]]) -> None:
+    """A slice that holds a symbol is not certified, so it is compared with a certified one at an exact point."""
+    if is_fixed([stage.lo, stage.hi], frozenset()) and is_fixed(stage.result, frozenset([x])):
+        at = between(stage.lo, between(stage.lo, stage.hi))
+        for formula, value in zip(stage.result, plain(at), strict=True):
+            there = value_at(expression(formula), {x: at})
+            if not is_symbolic(value) and not (
+                ball(there, 128).is_finite() and ball(there, 128).overlaps(ball(value, 128))
+            ):
+                raise Undecided(f"the formula for a slice was not confirmed at {x} = {at}.")
+
+
+def _difficulty(form: Expr, y: Symbol) -> int:
+    """1 if the form is linear in y, 2 if it is plainly solved for y, and 100 if not."""
+    if y not in symbols_of(form):
+        return 0
+    u = sympy.Dummy(real=True)
+    for part in parts_in(form, y)[:-1]:
+        outer = form.xreplace({part: u})
+        if y not in symbols_of(outer) and len(found := coefficients(outer, u) or ()) in (2, 3):
+            return len(found) - 1 if part == y else max(2, _difficulty(part, y))
+    degrees = [k for k, c in enumerate(coefficients(form, y) or ()) if c != 0]
+    if degrees and all(2 * k % degrees[-1] == 0 for k in degrees):
+        return 3
+    if form.is_Function or form.is_Pow:
+        return max(2, *(_difficulty(part, y) for part in form.args))
+    generators = {part for part in parts_in(form, y) if part.is_Function}
+    return 10 if len(generators) in (1, 2) else 100
+
+
+def _orders(block: Block, axes: Sequence[Axis]) -> list[tuple[Axis, ...]]:
+    """The orders in which the boundary can be solved for the innermost feature, the most promising first."""
+    if len(axes) > _MOST_FEATURES:
+        return []
+
+    def effort(order: Sequence[Axis]) -> int:
+        return max((_difficulty(f, order[-1].x) for f in block), default=0) + 20 * bool(order[-1].line.lattice)
+
+    found = [order for order in sorted(permutations(axes), key=effort) if effort(order) < 100]
+    return found[:2]
+
+
+def _patiently(work: Callable[[], Result]) -> Result:
+    """The result of some slicing, unless it runs out of time."""
+    context, errors = copy_context(), []
+
+    def guarded() -> tuple[Result]:
+        try:
+            return (context.run(work),)
+        except Exception as error:
+            errors.append(error)
+            raise
+
+    with time_limit(_PATIENCE * DEFAULT_SECONDS):
+        found = attempt(guarded)
+    if found is None:
+        raise errors[0] if errors else Unsupported("slicing it took too long.")
+    return found[0]
+
+
+def _out_of_reach(block: Block, axes: Sequence[Axis], reason: str) -> Unsupported:
+    names = ", ".join(str(axis.x) for axis in axes)
+    curved = next((f" bounded by a level set of {str(form)[:150]}" for form in block if not form.is_Symbol), "")
+    return Unsupported(f"an integral in {names} over a region{curved} is out of reach: {reason}")
+
+
+def sliced(formulas: Sequence[Expr], block: Block, axes: Sequence[Axis], once: bool = False) -> list[Number]:
+    """The integrals over a block: in closed form, else as integrals in one feature, else in two without proof.
+
+    Unless `once`, the other order is tried when the first gives no closed form.
+    """
+    reason = "it is curved, or its integrand is not elementary, in too many features."
+    found = []
+    for order in _orders(block, axes):
+        try:
+            found.append(_patiently(lambda order=order: _integrals(formulas, block, order, {})))  # type: ignore[misc]
+        except Unsupported as error:
+            reason = error.message
+            continue
+        if once or all(map(is_closed, found[-1])):
+            break
+    if found:
+        return min(found, key=lambda values: sum(len(expression(v).atoms(Integral)) for v in values))
+    ends = [edge[0] for values in block.values() for part in values.spans for edge in part]
+    stretches = [part for axis in axes for piece in axis.stretches(LINE) for part in piece]
+    fixed = is_fixed([*formulas, *block, *ends, *stretches], frozenset(axis.x for axis in axes))
+    if len(axes) != 2 or not fixed or any(axis.line.lattice for axis in axes):
+        raise _out_of_reach(block, axes, reason)
+    return [_estimated(formula, block, axes) for formula in formulas]
+
+
+def _estimated(formula: Expr, block: Block, axes: Sequence[Axis]) -> Number:
+    from exactrisk.exact.cubature import plane_integral
+
+    forms = [form for form in block if not form.is_Symbol]
+    sides = [list(axis.stretches(block.get(axis.x, LINE))) for axis in axes]
+    parts = []
+    for (f, *xs), (g, *ys), *spans in product(*sides, *(block[form].spans for form in forms)) if formula != 0 else ():
+        if all(compare(start[0], stop[0]) for start, stop in spans):
+            ends = [
+                (form, *edge, side)
+                for form, pair in zip(forms, spans, strict=True)
+                for edge, side in zip(pair, (1, -1), strict=True)
+            ]
+            tests = [side * (form - expression(at)) for form, at, _, side in ends if not is_infinite(at)]
+            constant, rest = apart(f * g * formula, frozenset(axis.x for axis in axes))
+            parts.append(constant * plane_integral(rest, tests, {axes[0].x: tuple(xs), axes[1].x: tuple(ys)}))
+    return total(parts)
+
+
+def _point(block: Block, axes: Sequence[Axis], given: Given) -> dict[Symbol, Number] | None:
+    axis, *inner = axes
+    if not inner:
+        at = axis.point(_section(block, axis, given))
+        return None if at is None else {**given, axis.x: at}
+    for stage in _stages(lambda: _point(block, inner, given), block, axis):
+        if isinstance(stage, Stage):
+            inside = Intervals([span(stage.lo, stage.hi, (False, False))])
+            at = axis.point(inside) if stage.result else None
+            if at is not None and is_symbolic(at):
+                return {**stage.result, axis.x: at}  # type: ignore[dict-item]
+        else:
+            at = stage[0]
+        if at is not None and (found := _point(block, inner, {**given, axis.x: at})):
+            return found
+    return None
+
+
+def inner_point(block: Block, axes: Sequence[Axis]) -> dict[Symbol, Number] | None:
+    """A point around which a curved block has positive measure, if there is one."""
+    reason = "its boundary cannot be solved for a feature."
+    for order in _orders(block, axes):
+        try:
+            return _patiently(lambda order=order: _point(block, order, {}))  # type: ignore[misc]
+        except Unsupported as error:
+            reason = error.message
+    raise _out_of_reach(block, axes, reason)
