@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import combinations
 
 from flint import fmpq
-from sympy import Add, Expr, S
+from sympy import Expr
 
 from exactrisk.derivation import inequalities
 from exactrisk.derivation.cells import threshold_reason
@@ -17,7 +17,7 @@ from exactrisk.exact.charts import Endless
 from exactrisk.exact.numbers import INFINITY, Number, expression, is_infinite, total
 from exactrisk.exact.signs import sign
 from exactrisk.laws.line import Line
-from exactrisk.laws.parts import Lattice, Stretch
+from exactrisk.laws.parts import Lattice, Shared, Stretch
 from exactrisk.laws.stated import Density, PmfFormula
 from exactrisk.regions.conditions import ALWAYS, NEVER, Condition, Otherwise
 from exactrisk.regions.intervals import Intervals, Unlisted, span
@@ -26,7 +26,7 @@ from exactrisk.risk.costs import Costs
 
 PIECES = 6
 """The most smooth pieces, or pairs of decisions, whose inequality is solved in full."""
-POINTS = 20
+POINTS = 16
 
 
 def bayes_steps(working: Working) -> Iterator[Block]:
@@ -158,9 +158,11 @@ def _solving(working: Working) -> Iterator[Block]:
     line = working.line
     if line is None:
         return
-    if line.atoms.points:
-        yield from _at_atoms(working, line)
     pairs = [(winner, loser) for loser, winner in combinations(working.costs.preference, 2)]
+    if working.summand and len(pairs) == 1:
+        yield from _on_integers(working, working.summand, *pairs[0])
+    elif line.atoms.points:
+        yield from _at_atoms(working, line)
     parts: list[Stretch | Lattice] = [*line.stretches, *([line.lattice] if line.lattice else [])]
     if len(parts) * len(pairs) > PIECES:
         yield paragraph(
@@ -183,33 +185,38 @@ def _ends(part: Stretch | Lattice) -> tuple[Number, Number]:
     return (part.start[0], part.stop[0]) if isinstance(part, Stretch) else (fmpq(part.first) - fmpq(1, 2), INFINITY)
 
 
-def solved(
-    working: Working, part: Stretch | Lattice, winner: int, loser: int
-) -> tuple[list[Inequality], Condition | None]:
-    """The comparison of two decisions on the inside of one piece, step by step, and where it holds if that can be listed."""
+def _substituted(working: Working, part: Shared, winner: int, loser: int) -> tuple[list[Inequality], Expr, Expr]:
+    """The comparison of two decisions in symbols and in a piece's formulas, and its sides as `left ≥ right`."""
     weights, test = _comparison(working, winner, loser)
-    if working.by_eta:
-        eta, level = part.shares[1], test.right if isinstance(test.right, Expr) else S.Zero
-        if not isinstance(test.left, Formula):
-            return [test], ALWAYS if sign(weights[0]) >= 0 else NEVER
-        first = Inequality(eta, test.operator, level)
-        left, right = (eta, level) if test.operator == ">=" else (level, eta)
-    else:
+    gains, losses = _sides(weights)
+    if not working.by_eta:
         priors = class_priors(working)
         laws = [
             times(priors[k], class_formula(working, part, k)) if part.shares[k] != 0 else 0 for k in working.classes
         ]
-        gains, losses = _sides(weights)
-        first = Inequality(combined(gains, laws), ">=", combined(losses, laws))
-        left, right = (
-            Add(*(expression(w) * g for w, g in zip(side, part.shares, strict=True))) for side in (gains, losses)
+        return (
+            [test, Inequality(combined(gains, laws), ">=", combined(losses, laws))],
+            part.weighted(gains),
+            part.weighted(losses),
         )
-    found = [test, first, *inequalities.steps(left, right, part.x, *_ends(part))]
+    if not isinstance(test.left, Formula):  # the difference in cost does not depend on the class
+        return [test], expression(gains[0]), expression(losses[0])
+    sides = (part.shares[1], test.right) if test.operator == ">=" else (test.right, part.shares[1])
+    return [test, Inequality(part.shares[1], test.operator, test.right)], *sides
+
+
+def solved(
+    working: Working, part: Stretch | Lattice, winner: int, loser: int
+) -> tuple[list[Inequality], Condition | None]:
+    """The comparison on the inside of one piece, step by step, and where it holds if that can be listed."""
+    weights = _comparison(working, winner, loser)[0]
+    found, left, right = _substituted(working, part, winner, loser)
+    found += inequalities.steps(left, right, part.x, *_ends(part))
     if isinstance(part, Lattice):
         runs = Intervals.of((run for run, side in part.signed(weights) if side >= 0), ascending=True)
         return found, working.measures.describe(runs) if runs else NEVER
     try:
-        return found, inequalities.solution(part.chart(weights), strict=False).condition(part.x)
+        return found, inequalities.solution(part.chart(weights)).condition(part.x)
     except Endless:
         return found, None
 
@@ -232,6 +239,16 @@ def _on_piece(working: Working, part: Stretch | Lattice, winner: int, loser: int
     yield display(Chain(first, tuple(Link("⟺", side) for side in sides)), stop="," if settled else ".")
     if settled:
         yield paragraph("which #1 holds#2.", settled, " there" if place else "")
+
+
+def _on_integers(working: Working, part: Shared, winner: int, loser: int) -> Iterator[Block]:
+    """A finite run of integers, such as a binomial law's, on which one formula holds."""
+    (first, *rest), _, _ = _substituted(working, part, winner, loser)
+    holds = working.analysis.bayes.optimal[winner]
+    if not working.measures.is_null(holds):
+        yield paragraph("On the support,")
+        sides = [*rest, working.statement_of(working.measures.describe(holds))]
+        yield display(Chain(first, tuple(Link("⟺", side) for side in sides)))
 
 
 def _capital(words: Words) -> Words:

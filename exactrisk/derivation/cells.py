@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from exactrisk.derivation.formulas import Formula, Math, Over, listed, minus, plus, tex, times
 from exactrisk.derivation.steps import Block, Chain, Heading, Table, Words, chain, display, paragraph, say, series
 from exactrisk.derivation.terms import Term, combined, evaluation, joined, terms, worked, written
-from exactrisk.derivation.working import TINY, Working, exact, is_short
+from exactrisk.derivation.working import SHORT, TINY, Working, exact, is_short
 from exactrisk.exact.numbers import ONE, Number, expression
 from exactrisk.exact.signs import compare
 from exactrisk.regions.conditions import Among
@@ -129,7 +129,7 @@ def _by_eta(working: Working, cell: Cell) -> Iterator[Chain]:
     j = cell.index + 1
     assert cell.q is not None
     found = joined(terms(working, [((ONE, ONE), cell.region)]))
-    yield chain(tex("p_{#1}", j), *evaluation(working, found, cell.p))
+    yield chain(tex("p_{#1}", j), *evaluation(working, found, cell.p, SHORT))
     found = terms(working, [(working.only(1), cell.region)])
     if isinstance(only := cell.condition, Among) and len(only.points) == 1:
         links: list[Math | None] = [tex(r"\eta(#1)", listed(*only.points[0]))]
@@ -162,7 +162,7 @@ def _by_counts(working: Working, cell: Cell) -> Iterator[Chain]:
 def _by_classes(working: Working, cell: Cell) -> Iterator[Chain]:
     for k in working.classes:
         found = terms(working, [(working.only(k), cell.region)])
-        yield chain(mass_symbol(working, cell, k), *evaluation(working, found, cell.masses[k]))
+        yield chain(mass_symbol(working, cell, k), *evaluation(working, found, cell.masses[k], SHORT))
     masses = masses_of(working, cell)
     yield chain(tex("p_{#1}", cell.index + 1), plus(*masses), *working.result(cell.p, limit=TINY))
     if working.positive is not None and cell.q is not None:

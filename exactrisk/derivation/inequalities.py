@@ -103,9 +103,7 @@ def _normalised(h: Expr, facing: int, x: Symbol) -> Iterator[Inequality]:
         yield _facing(product, facing * sign(lead), S.Zero)
 
 
-def solution(chart: Chart, strict: bool) -> Intervals:
-    """Where the charted function is positive, or not negative, with the outer pieces left unbounded."""
-    edges = [FIRST[0], *chart.zeros, LAST[0]]
-    pieces = zip(pairwise(edges), chart.signs, strict=True)
-    spans = [span(a, b, (False, False)) for (a, b), side in pieces if side > 0 or (side == 0 and not strict)]
-    return Intervals.of([*spans, *(span(zero, zero) for zero in chart.zeros if not strict)])
+def solution(chart: Chart) -> Intervals:
+    """Where the charted function is not negative, with the outer pieces left unbounded."""
+    pieces = zip(pairwise([FIRST[0], *chart.zeros, LAST[0]]), chart.signs, strict=True)
+    return Intervals.of([*(span(a, b) for (a, b), side in pieces if side >= 0), *(span(z, z) for z in chart.zeros)])

@@ -9,8 +9,8 @@ from flint import fmpq, fmpz_poly
 from sympy import Basic, Expr, Symbol
 
 from exactrisk.derivation.formulas import Digits, Formula, Held, Math, tex
-from exactrisk.derivation.steps import Block, Display, Items, Paragraph, Table, Words, say
-from exactrisk.exact.balls import precision, real_roots, to_rational
+from exactrisk.derivation.steps import Block, Display, Items, Link, Paragraph, Table, chain, display, say, series
+from exactrisk.exact.balls import ball, precision, real_roots, to_rational
 from exactrisk.exact.digits import decimal
 from exactrisk.exact.named import Root
 from exactrisk.exact.numbers import expression
@@ -22,7 +22,8 @@ NAMED = (Held, Root, sympy.CRootOf)
 def length(value: Basic) -> int:
     """Roughly how many signs it takes to write a value, once its roots have names."""
     if value.is_Rational:
-        return 1 + (value.q != 1) + (value.p.bit_length() + value.q.bit_length()) // 6
+        bits = value.p.bit_length() + value.q.bit_length()
+        return 1 + (value.q != 1) + bits // 6 + max(bits - 56, 0)  # nobody reads a fraction of twenty digits
     if isinstance(value, sympy.erf | sympy.erfc):
         return max(3, length(value.args[0]) - 4)  # Φ absorbs a square root of 2
     if isinstance(value, sympy.LambertW):
@@ -47,27 +48,29 @@ def _roots(item: Any) -> Iterator[Expr]:
             yield from _roots(getattr(item, field.name))
 
 
+def _value(root: Expr) -> Expr:
+    return root.args[0] if isinstance(root, Held) else root
+
+
+def _place(root: Expr) -> float:
+    """Only for numbering from left to right."""
+    return 0 if root.free_symbols else float(ball(_value(root)))
+
+
+def _interval(lo: Expr, hi: Expr) -> Math:
+    ends = (Digits(decimal(end, 30)) if end.is_Rational and 10**12 % end.q == 0 else end for end in (lo, hi))
+    return tex("(#1, #2)", *ends)
+
+
 def _isolated(root: Expr) -> tuple[Expr, Expr]:
     """Simple fractions between which a polynomial has no other root."""
     with precision(128):
         balls = real_roots(fmpz_poly([int(c) for c in reversed(root.poly.all_coeffs())]))
-        lows, highs = ([to_rational(end(ball)) for ball in balls] for end in (lambda b: b.lower(), lambda b: b.upper()))
+        lows, highs = ([to_rational(end(one)) for one in balls] for end in (lambda b: b.lower(), lambda b: b.upper()))
     index, step = root.index, fmpq(1)
     below = max([lows[index] - step, *highs[:index]])
     above = min([highs[index] + step, *lows[index + 1 :]])
     return expression(simplest_between(below, lows[index])), expression(simplest_between(highs[index], above))
-
-
-def _definition(root: Expr, name: Math, digits: int, letter: Symbol) -> Words:
-    about = () if root.free_symbols else (Digits(decimal(root.args[0] if isinstance(root, Held) else root, digits)),)
-    if isinstance(root, Held):
-        return say(r"$#1 = #2 \approx #3$" if about else "$#1 = #2$", name, root.args[0], *about)
-    if isinstance(root, Root):
-        h, _, lo, hi = root.args
-    else:
-        h, (lo, hi) = root.expr.xreplace({root.poly.gen: letter}), _isolated(root)
-    subject = say(r"$#1 \approx #2$", name, *about) if about else (name,)
-    return say("#1 is the only solution of $#2 = 0$ between #3 and #4", subject, h, lo, hi)
 
 
 def ends_a_sentence(block: Block) -> bool:
@@ -90,25 +93,47 @@ class Names:
     def introduce(self, blocks: Iterable[Block]) -> tuple[Block, ...]:
         """The blocks, with each new name explained after the sentence in which it first stands."""
         result: list[Block] = []
-        waiting: list[Words] = []
+        waiting: list[Expr] = []
         for block in blocks:
             result.append(block)
-            for root in _roots(block) if isinstance(block, Paragraph | Display | Table | Items) else ():
-                if root not in self.given:
-                    self.given[root] = name = tex(self.stem + "_{#1}", len(self.given) + 1)
-                    waiting.append(_definition(root, name, self.digits, self.letter))
+            found = _roots(block) if isinstance(block, Paragraph | Display | Table | Items) else ()
+            for root in sorted(dict.fromkeys(root for root in found if root not in self.given), key=_place):
+                self.given[root] = tex(self.stem + "_{#1}", len(self.given) + 1)
+                waiting.append(root)
             if waiting and ends_a_sentence(block):
-                result += _explained(waiting)
+                result += self._explained(waiting)
                 waiting = []
-        return (*result, *_explained(waiting))
+        return (*result, *self._explained(waiting))
 
     @property
     def names(self) -> tuple[tuple[Expr, Math], ...]:
         """For the document's `Style`, once every block has been through `introduce`."""
         return tuple(self.given.items())
 
+    def _rounded(self, root: Expr) -> list[Link]:
+        return [] if root.free_symbols else [Link("≈", Digits(decimal(_value(root), self.digits)))]
 
-def _explained(definitions: list[Words]) -> list[Block]:
-    if len(definitions) > 2:
-        return [Paragraph(say("Here:")), Items(tuple((*words, ".") for words in definitions))]
-    return [Paragraph(say("Here #1, and #2." if definitions[1:] else "Here #1.", *definitions))] if definitions else []
+    def _explained(self, roots: list[Expr]) -> Iterator[Block]:
+        """Long numbers by their values; roots by their equation, which several may share."""
+        equations: dict[Expr, list[tuple[Expr, Expr, Expr]]] = {}
+        for root in roots:
+            if isinstance(root, Root):
+                equations.setdefault(root.args[0], []).append((root, *root.args[2:]))
+            elif not isinstance(root, Held):
+                equations.setdefault(root.expr.xreplace({root.poly.gen: self.letter}), []).append(
+                    (root, *_isolated(root))
+                )
+        for h, found in equations.items():
+            names = series([(self.given[root],) for root, _, _ in found])
+            yield Paragraph(say("Here #1 #2", names, "solve" if found[1:] else "solves"))
+            yield display(chain(tex("#1 = 0", h)))
+            facts = [say("#1 in #2", self._about(root), _interval(lo, hi)) for root, lo, hi in found]
+            subject = "Each is the only solution in its" if found[1:] else "It is the only solution in this"
+            yield Paragraph(say("#1 interval: #2.", subject, series(facts)))
+        if long := [root for root in roots if isinstance(root, Held)]:
+            yield Paragraph(say("Here"))
+            yield display(*(chain(self.given[root], root.args[0], *self._rounded(root)) for root in long))
+
+    def _about(self, root: Expr) -> Math:
+        links = self._rounded(root)
+        return tex(r"#1 \approx #2", self.given[root], links[0].right) if links else self.given[root]

@@ -2,19 +2,20 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import replace
 
 from sympy import Expr, S
 
 from exactrisk.derivation.bayes import pointwise_cost
-from exactrisk.derivation.cells import average, conditional_cost, masses_of, names_of, p_of, q_of
-from exactrisk.derivation.formulas import Apply, Formula, Held, Math, Ranging, bars, minus, tex, times
+from exactrisk.derivation.cells import average, conditional_cost, mass_symbol, names_of, p_of, q_of
+from exactrisk.derivation.formulas import Apply, Formula, Held, Math, Ranging, bars, meaning, minus, tex, times
 from exactrisk.derivation.steps import Block, Chain, Heading, Link, chain, display, paragraph, say
-from exactrisk.derivation.terms import MOST_TERMS, Term, Weights, combined, evaluation, shorter_total, terms
-from exactrisk.derivation.working import SHORT, TINY, Working, approximation, briefest, exact, held, is_short
+from exactrisk.derivation.terms import MOST_TERMS, Term, Weights, combined, evaluation, rounded, shorter_total, terms
+from exactrisk.derivation.working import SHORT, TINY, Working, briefest, exact, held, is_short
 from exactrisk.errors import Unsupported
 from exactrisk.exact import numbers
 from exactrisk.exact.algebra import expanded
-from exactrisk.exact.numbers import Number, expression, total
+from exactrisk.exact.numbers import expression, total
 from exactrisk.exact.signs import sign
 from exactrisk.regions.intervals import Unlisted
 from exactrisk.regions.region import Region
@@ -103,15 +104,8 @@ def risk_steps(working: Working) -> Iterator[Block]:
 def _share(working: Working, cell: Cell) -> Math:
     if working.by_eta or (working.by_counts and working.threshold is not None):
         return times(p_of(working, cell), conditional_cost(working, cell, cell.label))
-    row = working.costs.matrix[cell.label]
-    return (
-        combined(
-            row,
-            [tex("m_{#1,#2}", cell.index + 1, working.label(k), value=exact(cell.masses[k])) for k in working.classes],
-        )
-        if working.costs.is_zero_one
-        else combined(row, masses_of(working, cell))
-    )
+    masses = [replace(mass_symbol(working, cell, k), value=exact(cell.masses[k])) for k in working.classes]
+    return combined(working.costs.matrix[cell.label], masses)
 
 
 def bayes_risk_steps(working: Working) -> Iterator[Block]:
@@ -127,9 +121,13 @@ def bayes_risk_steps(working: Working) -> Iterator[Block]:
     yield display(chain(tex("R^*"), formula, *evaluation(working, found, working.analysis.bayes_risk)))
 
 
-def _about(working: Working, value: Number) -> Math:
-    link = approximation(exact(value), working.digits)
-    return link.right if link else exact(value)
+def _difference(working: Working, left: Expr, right: Expr, limit: int, ending: list[Link]) -> list[Math | Link]:
+    """The links from one value less another to the `ending`: exact if both are short, and else in decimals."""
+    if all(is_short(side, limit) and len(side.args) < 4 for side in (left, right)) or (left - right).free_symbols:
+        return [minus(left, right), *ending]
+    if ending[0].relation == "=":  # an exact value cannot follow rounded ones
+        return [*ending]
+    return [Link("≈", minus(*(rounded(meaning(side) or side, working.digits) for side in (left, right)))), *ending]
 
 
 def excess_steps(working: Working) -> Iterator[Block]:
@@ -139,15 +137,7 @@ def excess_steps(working: Working) -> Iterator[Block]:
     sides = exact(analysis.risk), briefest(analysis.bayes_risk, least)
     ending = working.result(analysis.excess, None if least is None else expanded(sides[0] - least), limit=SHORT)
     yield paragraph("The difference of the two risks is")
-    left = tex("#1 - R^*", symbol)
-    if all(is_short(side, SHORT) and len(side.args) < 4 for side in sides) or any(side.free_symbols for side in sides):
-        yield display(chain(left, minus(*sides), *ending))
-    elif ending[0].relation == "≈":
-        yield display(
-            chain(left, Link("≈", minus(_about(working, analysis.risk), _about(working, analysis.bayes_risk))), *ending)
-        )
-    else:
-        yield display(chain(left, *ending))
+    yield display(chain(tex("#1 - R^*", symbol), *_difference(working, *sides, SHORT, ending)))
     for check in (_by_disagreement, _by_cells) if sign(analysis.excess) else (_no_excess,):
         with suppress(Unsupported):  # in several features a risk can be in reach while its parts are not
             yield from list(check(working))
@@ -265,29 +255,26 @@ def _identity(working: Working, mixed: list[Cell], fixed: bool) -> Iterator[Bloc
 def _by_shares(working: Working, mixed: list[Cell]) -> Iterator[Block]:
     """With costs or several classes: each cell's risk, less the part of the Bayes risk that falls in it."""
     losing = [cell for cell in working.analysis.cells if not cell.is_null and sign(cell.excess)]
-    found = [
-        Term(tex("(#1)", difference, value=exact(cell.excess)) if len(losing) > 1 else difference, cell.excess)
-        for cell in losing[:MOST_TERMS]
-        if is_short(exact(cell.risk)) and is_short(exact(cell.bayes_risk))
-        for difference in [minus(exact(cell.risk), exact(cell.bayes_risk))]
+    if len(losing) > MOST_TERMS:
+        return
+    if mixed:
+        opening = say(
+            "#1 mixed: the Bayes rule changes inside.", (*names_of(working, mixed), " are" if mixed[1:] else " is")
+        )
+    else:
+        opening = say("No cell is mixed.")
+    template = "**Check cell by cell.** #1 The share $e_j$ of a cell is its risk less the part of the Bayes risk in it:"
+    yield paragraph(template, opening)
+    shares = [Term(tex("e_{#1}", cell.index + 1, value=exact(cell.excess)), cell.excess) for cell in losing]
+    chains = [
+        chain(
+            share.written,
+            *_difference(working, exact(c.risk), exact(c.bayes_risk), 2 * TINY, working.result(c.excess, limit=TINY)),
+        )
+        for share, c in zip(shares, losing, strict=True)
     ]
-    found = (
-        found
-        if len(found) == len(losing)
-        else [
-            Term(tex("e_{#1}", c.index + 1, value=exact(c.excess)), c.excess)
-            for c in losing
-            if len(losing) <= MOST_TERMS
-        ]
-    )
-    remark = say(" More than one Bayes decision is taken within #1.", names_of(working, mixed)) if mixed else ()
-    yield paragraph(
-        "**Check cell by cell.**#1 A cell's share $e_j$ of the excess is its risk less the part of the Bayes risk that falls in it:",
-        remark,
-    )
-    yield display(
-        chain(tex(r"\sum_j e_j"), *evaluation(working, found, working.analysis.excess_by_cells, limit=2 * TINY))
-    )
+    whole = evaluation(working, shares, working.analysis.excess_by_cells, limit=TINY)
+    yield display(*chains, *([chain(tex(f"R({working.rule}) - R^*"), *whole)] if shares[1:] else []))
 
 
 def final_values(working: Working) -> Iterator[Chain]:

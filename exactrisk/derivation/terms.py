@@ -33,13 +33,12 @@ from exactrisk.exact.algebra import expanded, linear, polynomial_formula, ration
 from exactrisk.exact.fields import cancelled
 from exactrisk.exact.named import is_closed
 from exactrisk.exact.numbers import Number, dot, expression, total
-from exactrisk.exact.series import summation
 from exactrisk.exact.signs import by_value, sign
 from exactrisk.exact.tails import limit
 from exactrisk.laws.line import Line
 from exactrisk.laws.measures import Masses, Measures
-from exactrisk.laws.parts import Lattice, Shared, Stretch
-from exactrisk.regions.intervals import Intervals
+from exactrisk.laws.parts import Shared, Stretch
+from exactrisk.regions.intervals import Intervals, Span, span
 from exactrisk.regions.region import Region
 from exactrisk.risk.analysis import ratio
 
@@ -71,10 +70,11 @@ class Term:
 def terms(working: Working, shares: Sequence[tuple[Weights, Region]]) -> list[Term]:
     """The sum over `shares` of the weighted mass of each region, in the order of the feature where it has one.
 
-    Empty if the terms are too many to write.
+    Empty if the terms are too many to write, or too long.
     """
     found = list(islice(written_out(working.measures, working, shares), MOST_TERMS + 1))
-    return found if len(found) <= MOST_TERMS else []
+    legible = all(term.ranges or not term.brief.is_Rational or is_short(term.brief) for term in found)
+    return found if len(found) <= MOST_TERMS and legible else []
 
 
 def joined(found: Sequence[Term]) -> list[Term]:
@@ -124,13 +124,28 @@ def _on_line(line: Line, working: Working, shares: Sequence[tuple[Weights, Regio
     spans = [(part, weights) for weights, region in listed for part in region.spans if any(w != 0 for w in weights)]
     if len(spans) <= 4 * MOST_TERMS:
         spans.sort(key=lambda entry: (by_value(entry[0][0][0]), entry[0][0][1]))
+    if working.summand:
+        yield from _runs(working, working.summand, line, spans)
+        return
     for part, weights in spans:
         for index in line.atoms.indices(part):
             yield _atom(working, weights, tuple(column[index] for column in line.atoms.masses))
         for stretch, a, b in line.overlaps(part):
             yield from _integrals(working, weights, stretch, a, b)
         if line.lattice and (run := line.lattice.range(part)):
-            yield from _sums(working, weights, line.lattice, *run)
+            yield from _sums(working, weights, line.lattice, line.lattice.mass(part) or (), fmpq(run[0]), run[1])
+
+
+def _runs(working: Working, summand: Shared, line: Line, spans: list[tuple[Span, Weights]]) -> Iterator[Term]:
+    """A sum for each run of neighbouring atoms that have the same weights."""
+    runs: list[tuple[Weights, range]] = []
+    for part, weights in spans:
+        if inside := line.atoms.indices(part):
+            follows = runs and runs[-1][0] == weights and runs[-1][1].stop == inside.start
+            runs.append((weights, range(runs.pop()[1].start, inside.stop) if follows else inside))
+    for weights, inside in runs:
+        first, last = line.atoms.points[inside[0]], line.atoms.points[inside[-1]]
+        yield from _sums(working, weights, summand, line.atoms.mass(span(first, last)), first, last)
 
 
 def _of_eta(weights: Weights, eta: Expr) -> Math:
@@ -241,16 +256,12 @@ def _between(primitive: Expr, x: Symbol, ends: tuple[Number, Number]) -> Expr:
     return expanded(expression(values[1]) - expression(values[0]))
 
 
-def _sums(working: Working, weights: Weights, lattice: Lattice, first: int, last: Number) -> Iterator[Term]:
-    for factor, body, own, _ in _summands(working, weights, lattice):
-        sums = (
-            numbers.times(w, summation(g, lattice.x, fmpq(first), last))
-            for w, g in zip(own, lattice.formulas, strict=True)
-            if w != 0
-        )
-        yield Term(
-            _before(factor, Ranging("sum", body, lattice.x, S(first), expression(last))), total(sums), ranges=True
-        )
+def _sums(
+    working: Working, weights: Weights, part: Shared, masses: Masses, first: Number, last: Number
+) -> Iterator[Term]:
+    for factor, body, own, _ in _summands(working, weights, part):
+        sums = Ranging("sum", body, part.x, expression(first), expression(last))
+        yield Term(_before(factor, sums), dot(own, masses), ranges=True)
 
 
 def _added(parts: Sequence[Math]) -> Math:
@@ -289,12 +300,12 @@ def evaluation(working: Working, found: Sequence[Term], value: Number, limit: in
         if shorter is not None and len(ending) > 1 and length(briefest(value, shorter)) > SHORT:
             del ending[0]  # it would only repeat the terms
     elif len(found) > 1 and ending[0].relation == "≈":
-        links.append(Link("≈", plus(*(_rounded(_value(term, exact(term.value)), working.digits) for term in found))))
+        links.append(Link("≈", plus(*(rounded(_value(term, exact(term.value)), working.digits) for term in found))))
     return [*links, *ending]
 
 
-def _rounded(size: Math, digits: int) -> Math:
+def rounded(size: Math, digits: int) -> Math:
     if isinstance(size, Minus):
-        return Minus(_rounded(size.term, digits))
+        return Minus(rounded(size.term, digits))
     about = approximation(size, digits)
     return about.right if about else size

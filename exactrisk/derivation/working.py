@@ -17,8 +17,10 @@ from exactrisk.exact.numbers import ONE, ZERO, Number, expression, is_infinite, 
 from exactrisk.exact.signs import sign
 from exactrisk.exact.tidy import tidy
 from exactrisk.laws.line import Line
-from exactrisk.laws.stated import ByCounts, ByEta
-from exactrisk.regions.conditions import All, Among, Compare, Condition, Either, Whole, rewrite
+from exactrisk.laws.named import Named
+from exactrisk.laws.parts import Shared
+from exactrisk.laws.stated import ByClasses, ByCounts, ByEta, PmfFormula
+from exactrisk.regions.conditions import ALWAYS, All, Among, Compare, Condition, Either, Whole, rewrite
 from exactrisk.regions.region import Region
 from exactrisk.risk.analysis import Analysis, Cell, ratio
 from exactrisk.risk.statement import Statement
@@ -178,6 +180,26 @@ class Working(Wording):
     def sample_size(self) -> Expr:
         assert isinstance(self.statement.source, ByCounts)
         return exact(total(map(total, self.statement.source.counts)))
+
+    @cached_property
+    def summand(self) -> Shared | None:
+        """The formulas behind the atoms, if they are one run of integers on which each law has a single formula."""
+        source, line = self.statement.source, self.line
+        if line is None or line.stretches or line.lattice or isinstance(source, ByCounts):
+            return None
+        laws = [source.law] if isinstance(source, ByEta) else source.laws
+        named = [law for law in laws if isinstance(law, Named) and law.kind == "integers"]
+        formulas = [law.formula(line.x) for law in named] or [
+            law.formula for law in laws if isinstance(law, PmfFormula)
+        ]
+        supports = {law.support for law in laws if isinstance(law, Named | PmfFormula)}
+        points = list(map(expression, line.atoms.points))
+        if len(formulas) < len(laws) or len(supports) > 1 or len(points) <= LISTED / 2 or not _is_run(points):
+            return None
+        if isinstance(source, ByClasses):
+            return Shared(line.x, S.One, tuple(prior * f for prior, f in zip(source.priors, formulas, strict=True)))
+        condition, eta = source.eta[0]
+        return Shared(line.x, formulas[0], (1 - eta, eta)) if condition == ALWAYS else None
 
     def only(self, k: int) -> tuple[Number, ...]:
         """The weights that pick out one class."""

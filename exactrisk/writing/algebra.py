@@ -23,7 +23,7 @@ _FUNCTIONS = {
 _BARE = (sympy.log, sympy.sin, sympy.cos, sympy.tan)
 _FENCED = {sympy.Abs: "||", sympy.floor: "⌊⌋", sympy.ceiling: "⌈⌉"}
 _CONSTANTS = {S.Pi: r"\pi", S.Infinity: r"\infty", S.Exp1: "e", S.ImaginaryUnit: "i"}
-_ROOT_TWO, _OVER_ROOT_PI = Pow(2, S.Half), Pow(S.Pi, -S.Half)
+_ROOT_TWO, _ROOT_PI, _OVER_ROOT_PI = Pow(2, S.Half), Pow(S.Pi, S.Half), Pow(S.Pi, -S.Half)
 
 
 def terminating(value: Rational) -> str | None:
@@ -129,6 +129,8 @@ class Algebra:
         if _ROOT_TWO in factors and _OVER_ROOT_PI in factors and coefficient.q % 2 == 0:
             factors = [f for f in factors if f not in (_ROOT_TWO, _OVER_ROOT_PI)]
             coefficient, factors = 2 * coefficient, [Pow(2 * S.Pi, -S.Half, evaluate=False), *factors]
+        if _ROOT_TWO in factors and _ROOT_PI in factors:
+            factors = [Pow(2 * S.Pi, S.Half, evaluate=False), *(f for f in factors if f not in (_ROOT_TWO, _ROOT_PI))]
         for index, factor in enumerate(factors):  # −x(x − 1) is x(1 − x)
             if coefficient.p < 0 and factor.is_Add and any(_coefficient(t).p < 0 for t in factor.args):
                 coefficient, factors[index] = -coefficient, -factor
@@ -172,10 +174,12 @@ class Algebra:
         base, exponent = factor.args if factor.is_Pow else (factor, S.One)
         if isinstance(base, sympy.Integral | sympy.Sum | sympy.Piecewise):
             return 7, 0
+        if isinstance(base, sympy.binomial):
+            return 3, 0
         if not exponent.is_Rational or isinstance(base, sympy.exp) or base is S.Exp1:
             return 4, 0
-        if base.is_Rational or base is S.Pi:
-            return 0, base is S.Pi
+        if base.is_Rational or base is S.Pi or base == 2 * S.Pi:
+            return 0, not base.is_Rational
         if base.is_Symbol or base in self.names:
             return 1, 0
         return (2, exponent.q) if base.is_Add or base.is_Mul else (6 if isinstance(base, _BARE) else 5, 0)
@@ -286,7 +290,7 @@ def _suits_decimals(term: Expr) -> bool:
         f is S.Pi or isinstance(f, sympy.log) or _is_reciprocal(f) or (f.is_Pow and f.exp.is_Rational and f.exp.q > 1)
         for f in Mul.make_args(term)
     )
-    exact |= abs(coefficient.p) == 1 and coefficient.q < 10 and any(f.is_Pow and f.base.is_Symbol for f in term.args)
+    exact |= abs(coefficient.p) == 1 and coefficient.q < 10 and any(f.is_Pow and f.exp.is_Integer for f in term.args)
     return coefficient.q == 1 or (not exact and terminating(abs(coefficient)) is not None)
 
 

@@ -16,7 +16,7 @@ from matplotlib.transforms import Bbox
 from exactrisk.derivation.figures import Area, Bars, Curve, Figure, Guides, Layer, Marks, Note, Plot, Tree
 from exactrisk.derivation.steps import Style, Words
 from exactrisk.writing.escaping import one_line
-from exactrisk.writing.looks import DASHES, FILLS, GUIDES, INKS, clamped, pick, place
+from exactrisk.writing.looks import DASHES, FILLS, GUIDES, INKS, clamped, legend_columns, pick, place
 from exactrisk.writing.notation import Notation
 from exactrisk.writing.spelling import Plain
 
@@ -132,7 +132,15 @@ def _plot(axes: Any, plot: Plot, say: Callable[[Words], str]) -> None:
         axes.set_box_aspect(1)
     if entries:
         handles, blanks = [handle for handle, _ in entries], ["x"] * len(entries)
-        legend = axes.legend(handles, blanks, loc="lower center", bbox_to_anchor=(0.5, 1), ncols=3, frameon=False)
+        legend = axes.legend(
+            handles,
+            blanks,
+            loc="lower center",
+            bbox_to_anchor=(0.5, 1),
+            ncols=legend_columns(plot),
+            frameon=False,
+            columnspacing=1.2,
+        )
         for text, (_, label) in zip(legend.get_texts(), entries, strict=True):
             text.set(text=label, **_LITERAL)
 

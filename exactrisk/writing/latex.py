@@ -23,7 +23,7 @@ _PREAMBLE = rf"""\documentclass[11pt,a4paper]{{article}}
 \setlength{{\parskip}}{{0.6\baselineskip}}
 \raggedbottom
 """
-_OPENING = r"\begingroup\allowdisplaybreaks\setlength{\emergencystretch}{6em}"
+_OPENING = r"\begingroup\allowdisplaybreaks\setlength{\emergencystretch}{6em}\relpenalty=3000 \binoppenalty=3000"
 _RAGGED_BREAK = r"\nobreak\hfil\penalty50\hfilneg{}"
 _TABLE_LINES = 30
 """A longer table is set in parts, so that pages can break between them."""
@@ -68,7 +68,9 @@ class LatexLayout(Layout):
     def equations(self, rows: list[Row]) -> str:
         if len(rows) == 1:
             return f"\\[ {' '.join(rows[0]).strip()} \\]"
-        lines = " \\\\\n".join(f"  {row.left} &{row.right}" if row.left else f"  &{row.right}" for row in rows)
+        lines = f"  {rows[0].left} &{rows[0].right}"
+        for index, row in enumerate(rows[1:], 1):  # a page may break between equations, or well inside a long one
+            lines += " \\\\" + ("" if row.left or 2 < index < len(rows) - 2 else "*") + f"\n  {row.left} &{row.right}"
         return f"\\begin{{align*}}\n{lines}\n\\end{{align*}}"
 
     def items(self, entries: list[str], lettered: bool) -> str:

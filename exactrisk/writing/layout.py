@@ -138,7 +138,9 @@ class Layout(ABC):
     def _rows(self, display: Display) -> list[Row]:
         chains = [self._sides(chain) for chain in display.chains]
         for sides in chains:
-            sides[-1] += display.stop if sides is chains[-1] else ","
+            stop = display.stop if sides is chains[-1] else ","
+            closing = r" \end{cases}" * sides[-1].endswith(r" \end{cases}")  # the stop belongs to the last case
+            sides[-1] = sides[-1].removesuffix(closing) + stop + closing
         whole = self.gap.join(" ".join(sides) for sides in chains)
         if self.measure(whole) <= self.line:
             return [Row("", whole)]

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from math import isfinite
 from typing import NamedTuple, TypeVar
 
-from exactrisk.derivation.figures import Node, Path, Plot
+from exactrisk.derivation.figures import Node, Note, Path, Plot
 from exactrisk.derivation.steps import Words
 
 Look = TypeVar("Look")
@@ -18,6 +18,13 @@ GUIDES = ((1, 2), (4, 2), (6, 2, 1, 2))
 
 def pick(looks: tuple[Look, ...], tone: int) -> Look:
     return looks[tone % len(looks)]
+
+
+def legend_columns(plot: Plot) -> int:
+    """One row for a few short labels, and else rows of three."""
+    labels = [layer.label for layer in plot.layers if not isinstance(layer, Note) and layer.label]
+    room = sum(6 + sum(len(word) if isinstance(word, str) else 6 for word in label) for label in labels)
+    return max(len(labels), 1) if room <= 75 else 3
 
 
 def clamped(path: Path, plot: Plot) -> Path:

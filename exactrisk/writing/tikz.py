@@ -6,7 +6,7 @@ from math import ceil, log10
 
 from exactrisk.derivation.figures import Area, Axis, Bars, Curve, Guides, Layer, Marks, Note, Path, Plot, Tree
 from exactrisk.derivation.steps import Words
-from exactrisk.writing.looks import DASHES, FILLS, GUIDES, INKS, clamped, pick, place
+from exactrisk.writing.looks import DASHES, FILLS, GUIDES, INKS, clamped, legend_columns, pick, place
 
 Say = Callable[[Words], str]
 
@@ -70,7 +70,7 @@ def plot(figure: Plot, say: Say) -> str:
         r"axis on top, tick align=outside, tick pos=left, font=\small",
         *_axis("x", figure.x, say),
         *_axis("y", figure.y, say),
-        "legend columns=3, legend cell align=left",
+        f"legend columns={legend_columns(figure)}, legend cell align=left",
         "legend style={at={(0.5,1.03)}, anchor=south, draw=none}",
         "legend style={/tikz/every even column/.append style={column sep=1em}}",
     ]
