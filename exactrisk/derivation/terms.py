@@ -207,8 +207,10 @@ def _before(factor: Math, rest: Math) -> Math:
 def _integrals(working: Working, weights: Weights, stretch: Stretch, a: Number, b: Number) -> Iterator[Term]:
     x, ends = stretch.x, (held(a), held(b))
     for factor, body, own, scale in _summands(working, weights, stretch):
-        value = total(numbers.times(w, _mass(working, stretch, k, a, b)) for k, w in enumerate(own) if w != 0)
-        primitive = _primitive(stretch, own) if is_closed(exact(value)) else None
+        value = total(numbers.times(w, stretch.integrators[k](a, b)) for k, w in enumerate(own) if w != 0)
+        if (key := (stretch, *map(expression, own))) not in working.remembered:
+            working.remembered[key] = _primitive(stretch, own)
+        primitive = working.remembered[key] if is_closed(exact(value)) else None
         worked = shorter = None
         if primitive is not None:
             inside = expanded(cancelled(primitive / scale) if scale.free_symbols else primitive / scale)
@@ -217,13 +219,6 @@ def _integrals(working: Working, weights: Weights, stretch: Stretch, a: Number, 
             if any(isinstance(end, Held) for end in ends):
                 shorter = _between(primitive, x, (a, b))
         yield Term(_before(factor, Ranging("integral", body, x, *ends)), value, worked, shorter, ranges=True)
-
-
-def _mass(working: Working, stretch: Stretch, k: int, a: Number, b: Number) -> Number:
-    key = stretch, k, expression(a), expression(b)
-    if key not in working.remembered:
-        working.remembered[key] = stretch.integrators[k](a, b)
-    return working.remembered[key]
 
 
 def _primitive(stretch: Stretch, weights: Weights) -> Expr | None:

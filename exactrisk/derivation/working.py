@@ -152,7 +152,7 @@ class Working(Wording):
         self.by_counts = isinstance(statement.source, ByCounts)
         self.positive = self.costs.positive if len(self.classes) == 2 else None
         self.remembered: dict[Any, Any] = {}
-        """Pieces of integrals, which several sections ask for."""
+        """Antiderivatives and terms that several sections ask for."""
 
     @cached_property
     def penalties(self) -> tuple[Number, Number] | None:

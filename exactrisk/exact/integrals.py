@@ -93,6 +93,7 @@ class _Smooth:
                 self.primitive, self.rest = S.Zero, formula
         self._check = Quadrature(solved, x)
         self._values: dict[tuple[Expr, int], Number] = {}
+        self._certified: dict[tuple[Expr, Expr], Number] = {}
 
     def _at(self, point: Number, side: int) -> Number:
         at_end = point is (self.lo if side > 0 else self.hi) or compare(point, self.lo if side > 0 else self.hi) == 0
@@ -122,6 +123,12 @@ class _Smooth:
         return value if confirms(value, lambda bits, scale: self._check.over(a, b, bits, scale)) else None
 
     def __call__(self, a: Number, b: Number) -> Number:
+        key = expression(a), expression(b)
+        if key not in self._certified:
+            self._certified[key] = self._integral(a, b)
+        return self._certified[key]
+
+    def _integral(self, a: Number, b: Number) -> Number:
         value = self._closed_part(a, b)
         if value is None:
             value = named_integral(self.formula, self.x, a, b)

@@ -47,6 +47,7 @@ class Algebra:
         self.names: Mapping[Expr, Piece] = {}
         self.conditions = conditions
         self.flat = not spelling.stacks
+        self._written: dict[tuple[Expr, bool, bool, bool], Piece] = {}
         self.letter_e = False
         """Set where a symbol is called e, so that the exponential has to be written exp."""
 
@@ -65,6 +66,12 @@ class Algebra:
             return self.write(expr)
 
     def write(self, expr: Expr) -> Piece:
+        key = expr, self.flat, self.decimals, self.letter_e
+        if key not in self._written:
+            self._written[key] = self._write(expr)
+        return self._written[key]
+
+    def _write(self, expr: Expr) -> Piece:
         if expr in self.names:
             return self.names[expr]
         if isinstance(expr, Held):

@@ -30,6 +30,7 @@ from exactrisk.derivation.formulas import (
     Where,
 )
 from exactrisk.derivation.steps import Style
+from exactrisk.exact.algebra import symbols_of
 from exactrisk.regions.conditions import Otherwise
 from exactrisk.writing.algebra import Algebra
 from exactrisk.writing.sets import RELATIONS, Sets
@@ -64,7 +65,7 @@ class Notation:
         algebra, spelling = self.algebra, self.spelling
         match math:
             case Expr():
-                algebra.letter_e |= any(symbol.name == "e" for symbol in math.free_symbols)
+                algebra.letter_e |= any(symbol.name == "e" for symbol in symbols_of(math))
                 return algebra.write(math)
             case int():
                 return algebra.write(Integer(math))
