@@ -4,17 +4,23 @@ from __future__ import annotations
 
 import copy
 from collections.abc import Mapping
+from numbers import Integral
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
+from exactrisk import limits
 from exactrisk.errors import InvalidProblem
 from exactrisk.exact.timelimit import DEFAULT_SECONDS
 from exactrisk.presenting import Posed
 from exactrisk.reading.files import read_problem_file
 from exactrisk.reading.statement import callers_symbols, read_statement, read_values
 from exactrisk.risk.outcome import Outcome
-from exactrisk.solution import Solution
+from exactrisk.risk.statement import measures_of
+from exactrisk.solution import Solution, public_label
+
+if TYPE_CHECKING:
+    import numpy as np
 
 
 class Problem(Posed):
@@ -47,6 +53,32 @@ class Problem(Posed):
         problem = copy.copy(self)
         problem.statement = self.statement.at(read_values({**(values or {}), **named}, self.statement))
         return problem
+
+    def sample(self, n: int, seed: Any = None) -> tuple[np.ndarray, np.ndarray]:
+        """n random draws: X, with a column for each feature, and the labels y. `seed` is as for NumPy's default_rng.
+
+        A feature whose values are names is given by their places, 0, 1, 2, ..., in the order first listed.
+        """
+        import numpy as np
+
+        from exactrisk.laws.sampling import sample
+        from exactrisk.risk.normalizing import normalized
+
+        if isinstance(n, bool) or not isinstance(n, Integral) or n < 0:
+            raise InvalidProblem(f"the number of draws must be a whole number, not {n!r}.")
+        limits.enforce(int(n) * len(self.statement.space.features), limits.DRAWS, "numbers to draw")
+        if left := self.statement.parameters:
+            raise InvalidProblem(f"give the parameters values first, as in problem.at({left[0]}=...).sample({n}).")
+        statement = normalized(self.statement) if self.statement.unknowns else self.statement
+        points, classes = sample(measures_of(statement), int(n), np.random.default_rng(seed))
+        labels = list(map(public_label, statement.costs.classes))
+        return points, np.array(labels if all(isinstance(k, int) for k in labels) else statement.costs.classes)[classes]
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """Write the problem as a TOML file that `load` reads."""
+        from exactrisk.writing.problems import save_problem
+
+        save_problem(self.statement, self.keys, path)
 
     def __repr__(self) -> str:
         return f"Problem({', '.join(f'{key}={value!r:.200}' for key, value in self.keys.items())})"

@@ -6,6 +6,8 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 from os import PathLike
+from os import PathLike
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, Generic, TypeVar, overload
 
 from sympy import Basic, Expr, Symbol
@@ -26,7 +28,7 @@ Value = TypeVar("Value")
 Label = int | str
 
 
-def _label(name: str | None) -> Label | None:
+def public_label(name: str | None) -> Label | None:
     return int(name) if name and name.lstrip("-").isdecimal() and str(int(name)) == name else name
 
 
@@ -48,7 +50,7 @@ class _Result(Generic[Value]):
 
 
 def _by_label(table: Mapping[str, Any] | None) -> dict[Label | None, Any] | None:
-    return None if table is None else {_label(name): value for name, value in table.items()}
+    return None if table is None else {public_label(name): value for name, value in table.items()}
 
 
 class Cell:
@@ -58,7 +60,7 @@ class Cell:
     p = _Result[Expr]("P(X in A_j).")
     q = _Result[Expr | None]("P(Y = 1 | X in A_j).")
     posteriors = _Result[dict[Label, Expr | None]]("P(Y = k | X in A_j) for every class k.", _by_label)
-    label = _Result[Label | None]("The fixed label if it has one, else the majority's.", _label)
+    label = _Result[Label | None]("The fixed label if it has one, else the majority's.", public_label)
     tie = _Result[bool | None]("Whether two labels are equally good.")
     mixed = _Result[bool | None]("Whether it holds two strict Bayes labels.")
     conditional_risk = _Result[Expr | None]("The risk of its label, given X in A_j.")
@@ -191,6 +193,15 @@ class Solution(Presentable):
         from exactrisk.report import ClassReport
 
         return ClassReport(self, path, progress)
+
+    def save(self, path: str | PathLike[str], part: str = "solution", **options: Any) -> None:
+        """Write a .tex, .pdf, .md, .html, .txt, .json, .svg or .png file; or the problem with its cells, as .toml."""
+        if Path(path).suffix.lower() != ".toml":
+            return super().save(path, part, **options)
+        from exactrisk.writing.problems import save_problem
+
+        found = self.outcome.analysis.partition if len(self.outcome.regimes) == 1 else None
+        return save_problem(self.outcome.statement, self.problem.keys, path, found)
 
     def to_dict(self, digits: int = 15) -> dict[str, Any]:
         """The results as the JSON output has them."""

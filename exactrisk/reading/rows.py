@@ -43,7 +43,7 @@ class Sheet:
         try:
             for number, row in enumerate(self.raw(), self.header_row + 1):
                 limits.enforce(number - self.header_row, limits.ROWS, "rows")
-                if cells := self._tidy(row):
+                if cells := self.tidy(row):
                     yield number, cells
         except csv.Error as error:
             raise InvalidProblem(f"row {number + 1} cannot be read: {error}. Is a quote left open?") from None
@@ -58,7 +58,7 @@ class Sheet:
         counts: Counter[tuple[str, ...]] = Counter()
         while raw:
             row, times = raw.popitem()
-            if cells := tuple(self._tidy(row)):
+            if cells := tuple(self.tidy(row)):
                 counts[cells] = counts.get(cells, 0) + times
         return Counter(dict(reversed(counts.items())))
 
@@ -66,7 +66,7 @@ class Sheet:
         """The number of the first row equal to a key of `counted`, for an error message."""
         return next(number for number, cells in self.numbered() if tuple(cells) == row)
 
-    def _tidy(self, row: list[str] | tuple[str, ...]) -> list[str]:
+    def tidy(self, row: list[str] | tuple[str, ...]) -> list[str]:
         """A row is longer than the header only if something is written out there."""
         cells = list(map(str.strip, row))
         while len(cells) > len(self.header) and not cells[-1]:

@@ -26,6 +26,8 @@ from exactrisk.regions.region import Space
 from exactrisk.risk.analysis import Analysis
 from exactrisk.risk.costs import Costs
 
+_LONG_TABLE = 2_000
+
 
 @dataclass(frozen=True)
 class Statement:
@@ -97,7 +99,10 @@ def _ordered(grid: Grid) -> Grid:
 
 
 def measures_of(statement: Statement) -> Measures:
-    if len(statement.space.features) == 1:
+    # A long table is weighed in arrays, whatever its features, unless a search needs it as a line.
+    points = getattr(getattr(statement.source, "law", statement.source), "points", ())
+    is_long = hasattr(points, "codes") and len(points) > _LONG_TABLE and statement.search is None
+    if len(statement.space.features) == 1 and not is_long:
         return line_measures(statement.source, statement.space, statement.costs.classes)
     from exactrisk.laws.joint import joint_measures
 
