@@ -55,7 +55,7 @@ def test_substitutions_keep_their_order_and_their_meaning():
     assert meaning(quotient) == R(11, 50)
     assert plain(minus(1, 1 - x)) == "1 − (1 − x)"
     assert plain(times(2, bars(minus(x, -1)))) == "2·|x − (−1)|"
-    assert meaning(Ranging("bracket", x**2, x, R(1), R(3))) == 8
+    assert meaning(Ranging("bracket", x**2, x, R(1), R(3))).doit() == 8
     assert meaning(Apply("min", (tex("q"), 1))) is None
 
 

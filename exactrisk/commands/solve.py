@@ -101,11 +101,11 @@ def run(options: argparse.Namespace) -> int:
     from exactrisk.writing import files, formats
     from exactrisk.writing.json import dumps
 
-    format = options.format = _format(options)
     if options.key and options.part == "question":
         raise InvalidProblem("questions alone have no key. Use --part answer or --part solution.", "--key")
     if options.output:
         files.check_target(options.output, filter(None, inputs.paths_of(options)))
+    format = options.format = _format(options)
     done = list(inputs.each(_written, options))
     if status := inputs.worst([one.status for one in done]):
         return status

@@ -212,6 +212,9 @@ def solved(
     weights = _comparison(working, winner, loser)[0]
     found, left, right = _substituted(working, part, winner, loser)
     found += inequalities.steps(left, right, part.x, *_ends(part))
+    if isinstance(part, Lattice) and len(working.decisions) == 2:
+        region = working.analysis.bayes.optimal[winner] & Intervals([part.span])
+        return found, NEVER if working.measures.is_null(region) else working.measures.describe(region)
     if isinstance(part, Lattice):
         runs = Intervals.of((run for run, side in part.signed(weights) if side >= 0), ascending=True)
         return found, working.measures.describe(runs) if runs else NEVER
