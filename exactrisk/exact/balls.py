@@ -143,6 +143,7 @@ _FUNCTIONS: dict[Any, Callable[..., Ball]] = {
     sympy.uppergamma: _method("gamma_upper", _right_half),
     sympy.polylog: _method("polylog", lambda z: z.real < 1),
     sympy.betainc: lambda a, b, lo, hi: _beta(a, b, hi) - _beta(a, b, lo),
+    sympy.polygamma: _real_only(lambda order, z: z.digamma() if order == 0 else NAN),
     sympy.beta: lambda a, b: _gamma(a) * _gamma(b) / _gamma(a + b),
     sympy.factorial: lambda n: _gamma(n + 1),
     sympy.binomial: lambda n, k: _gamma(n + 1) * (k + 1).rgamma() * (n - k + 1).rgamma(),
@@ -214,6 +215,10 @@ def _build(formula: Expr, variables: tuple[Symbol, ...]) -> Evaluator:
     if isinstance(formula, sympy.exp):
         exponent = _exponent(formula.args[0], variables)
         return lambda values: exponent(values).exp()
+    if isinstance(formula, sympy.Integral):
+        from exactrisk.exact.nested import running_integral
+
+        return running_integral(formula, variables)
     if isinstance(formula, BINDERS) or not (formula.func in _FUNCTIONS or isinstance(formula, _ARITHMETIC)):
         raise Unsupported(f"{formula} cannot be evaluated with proof.")
     parts = [evaluator(part, variables) for part in formula.args]

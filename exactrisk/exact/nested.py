@@ -3,20 +3,22 @@
 Roots and sums are enclosed with proof. A nested integral is only estimated, and `is_proved` tells the two apart.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import lru_cache
 
 import mpmath
-from flint import arb, fmpq
-from sympy import Dummy, Expr, Integral, Sum, Symbol
+from flint import arb, arb_series, ctx, fmpq
+from sympy import Dummy, Expr, Integral, Sum, Symbol, polygamma
 
 from exactrisk.errors import Undecided, Unsupported
 from exactrisk.exact.algebra import BINDERS, parts_in, symbols_of
-from exactrisk.exact.balls import NAN, ball, evaluator, hull, precision, to_rational
+from exactrisk.exact.balls import NAN, Ball, Evaluator, ball, evaluator, hull, precision, to_rational
 from exactrisk.exact.equations import closed_chart
+from exactrisk.exact.identities import is_zero
 from exactrisk.exact.named import Root, named_root, opened
 from exactrisk.exact.numbers import INFINITY, Number, expression, is_infinite, number
-from exactrisk.exact.signs import ball_sign, between, is_symbolic, rational_window
+from exactrisk.exact.quadrature import Quadrature
+from exactrisk.exact.signs import ball_sign, between, compare, is_symbolic, rational_window, simplest_between
 from exactrisk.exact.tails import starts, tail_size, towards
 from exactrisk.exact.zeros import sign_chart
 
@@ -26,6 +28,12 @@ _MOST_STEPS = 400
 _MOST_TERMS = 1 << 18
 
 
+def fresh(name: str, taken: Sequence[Expr]) -> Symbol:
+    """A real symbol whose name none of the formulas uses."""
+    names = {symbol.name for formula in taken for symbol in formula.atoms(Symbol)}
+    return Symbol(next(n for n in (name, *(f"{name}{i}" for i in range(len(names) + 1))) if n not in names), real=True)
+
+
 def _inner(formula: Expr, x: Symbol) -> list[Expr]:
     return [part for part in parts_in(formula, x) if isinstance(part, BINDERS)]
 
@@ -33,6 +41,28 @@ def _inner(formula: Expr, x: Symbol) -> list[Expr]:
 def is_proved(value: Number) -> bool:
     """Whether the digits of a value come with proof."""
     return not any(_inner(*opened(integral)[:2]) for integral in expression(value).atoms(Integral))
+
+
+def running_integral(integral: Expr, variables: tuple[Symbol, ...]) -> Evaluator:
+    """For real balls and series: an integral whose upper end is all that varies. Its integrand must be analytic."""
+    formula, y, lo, hi = opened(integral)
+    if symbols_of(formula) - {y} or symbols_of(lo):
+        raise Unsupported(f"{integral} cannot be evaluated with proof.")
+    end, density, quadrature = evaluator(hi, variables), evaluator(formula, (y,)), Quadrature(formula, y)
+
+    @lru_cache(maxsize=64)
+    def up_to(point: fmpq, bits: int) -> arb:
+        side = compare(point, lo)
+        return side * quadrature.over(*(number(lo), point)[::side], bits, arb(1)) if side else arb(0)
+
+    def value(z: Ball) -> Ball:
+        if type(z) is arb_series:
+            return (density([z]) * z.derivative()).integral() + value(z[0])
+        if type(z) is not arb or not z.is_finite():
+            return NAN
+        return up_to(to_rational(z), ctx.prec) + (z - z.mid()) * density([z])
+
+    return lambda values: value(end(values))
 
 
 def _opaque(point: fmpq) -> Expr:
@@ -98,6 +128,17 @@ def _narrowed(f: Real, a: fmpq, b: fmpq, bits: int) -> arb:
     return hull(a, b)
 
 
+def _bracketed(h: Expr, x: Symbol, a: fmpq, b: fmpq) -> Number:
+    if _inner(h, x):
+        return named_root(h, x, a, b)
+    if not h.has(polygamma):
+        return sign_chart(h, x, a, b).zeros[0]
+    # Arb has no series for it, so its zeros cannot be isolated; but here there is known to be just one.
+    middle, reach = to_rational(ball(root := named_root(h, x, a, b))), fmpq(1, 2**50)
+    guess = simplest_between(middle - reach, middle + reach)
+    return guess if guess.q < 1000 and a < guess < b and is_zero(h.xreplace({x: expression(guess)})) else root
+
+
 def monotone_root(h: Expr, x: Symbol, lo: Number, hi: Number, rising: int) -> Number:
     """The zero of a function that is known to rise (1) or fall (-1) through zero strictly between lo and hi."""
     if symbols_of(h) != {x} or is_symbolic(lo) or is_symbolic(hi):
@@ -108,10 +149,10 @@ def monotone_root(h: Expr, x: Symbol, lo: Number, hi: Number, rising: int) -> Nu
     # The ends may be singular, so they are first drawn in to rationals.
     ends, drawn = [lo, hi], [False, False]
     with precision(128):
-        f = _real(h, x, 100)
+        f = _real(h, x, 48 if _inner(h, x) else 100)
         for step in range(_MOST_STEPS):
             if all(drawn):
-                return named_root(h, x, *ends) if _inner(h, x) else sign_chart(h, x, *ends).zeros[0]
+                return _bracketed(h, x, *ends)
             point = between(*ends)
             if is_infinite(ends[0]) != is_infinite(ends[1]):
                 point += (1 if is_infinite(ends[1]) else -1) * (2**step - 1)
@@ -169,7 +210,10 @@ def _enclosed(value: Expr, bits: int) -> arb:
     lo, hi = number(lo), number(hi)
     with precision(bits + 60):
         if isinstance(value, Root):
-            return _narrowed(_real(formula, x, bits + 30), *rational_window(lo, hi), bits)
+            # Most of the steps are taken at a low precision, where they are cheap.
+            rough = enclose_nested(value, bits // 2) if bits > 64 else NAN
+            ends = map(to_rational, (rough.lower(), rough.upper())) if rough.is_finite() else rational_window(lo, hi)
+            return _narrowed(_real(formula, x, bits + 16), *ends, bits)
         if isinstance(value, Sum):
             return _double_sum(formula, x, int(lo.p), bits)
         return _estimated_integral(formula, x, lo, hi, bits)
@@ -178,4 +222,4 @@ def _enclosed(value: Expr, bits: int) -> arb:
 def enclose_nested(value: Expr, bits: int) -> arb:
     """A ball for a Root, Sum or Integral whose formula holds another one that depends on its variable."""
     # Each is dear, so callers that ask for about the same precision share one.
-    return _enclosed(value, 160 * -(-bits // 160))
+    return _enclosed(value, 32 * -(-bits // 32))

@@ -16,15 +16,16 @@ from sympy import Expr, Symbol
 
 from exactrisk import limits
 from exactrisk.errors import Unsupported
-from exactrisk.exact.algebra import expanded, symbols_of, terms
-from exactrisk.exact.evaluation import substitute, value_at
+from exactrisk.exact.algebra import expanded, rational_polynomial, size, symbols_of, terms
+from exactrisk.exact.evaluation import polynomial_at, substitute, value_at
 from exactrisk.exact.fields import cancelled
 from exactrisk.exact.integrals import integrate
 from exactrisk.exact.named import is_closed, named_integral, named_sum
-from exactrisk.exact.nested import is_proved, monotone_root
+from exactrisk.exact.nested import fresh, is_proved, monotone_root
 from exactrisk.exact.numbers import INFINITY, ZERO, Number, dot, expression, minus, number, times, total
 from exactrisk.exact.series import summation
 from exactrisk.exact.signs import compare, sign
+from exactrisk.exact.tidy import tidy
 
 Pair: TypeAlias = tuple[Number, Number]
 """A value for the negative class, and one for the positive class."""
@@ -103,11 +104,15 @@ class Bend:
         root = monotone_root(h, u, *(self.start, self.stop)[::direction], direction)
 
         def there(formula: Expr) -> Number:
+            if (polynomial := rational_polynomial(formula, u)) is not None:
+                return polynomial_at(polynomial, root)
             return value_at(formula, {u: root}) if is_closed(formula) else formula.xreplace({u: expression(root)})
 
-        positives = there(self.positives)
-        negatives = quotient(minus(target, times(weights[1], positives)), weights[0])
-        return Place((negatives, positives), there(self.ratio), ZERO, [there(point) for point in self.points])
+        # The equation gives either gain from the other, so the one that is simpler to write is worked out.
+        gains = [there(self.negatives), there(self.positives)]
+        k = int(not sign(weights[1]) or size(tidy(gains[1])) <= size(tidy(gains[0])))
+        gains[1 - k] = quotient(minus(target, times(weights[k], gains[k])), weights[1 - k])
+        return Place((gains[0], gains[1]), there(self.ratio), ZERO, [there(point) for point in self.points])
 
 
 @dataclass(frozen=True)
@@ -132,7 +137,7 @@ class Tail:
         for kernel, c in terms(positives, n).items():
             step = cancelled(substitute(kernel, {n: n + 1}, frozenset([n])) / kernel)
             if n in symbols_of(step):
-                m = Symbol(f"{n.name}'", real=True)
+                m = fresh("m", [n, positives])
                 return named_sum(positives.xreplace({n: m}), m, fmpq(self.first), n)
             beyond.append(c * kernel * step / (1 - step))
         return expression(self.masses[1]) - sum(beyond)
@@ -142,8 +147,9 @@ class Tail:
         so_far = self._positives_up_to_n()
         if not is_closed(so_far) and symbols_of(negatives + positives) != {n}:
             raise Unsupported("a double sum cannot be followed as the parameters vary; give them values.")
-        pairs = (summation if is_closed(so_far) else named_sum)(negatives * so_far, n, first, INFINITY)
-        in_order = minus(pairs, times(HALF, summation(negatives * positives, n, first, INFINITY)))
+        add = summation if is_closed(so_far) else named_sum
+        pairs, ties = (add(negatives * other, n, first, INFINITY) for other in (so_far, positives))
+        in_order = minus(pairs, times(HALF, ties))
         return in_order if self.falls else minus(times(*self.masses), in_order)
 
     def reach(self, weights: Pair, target: Number) -> Place:

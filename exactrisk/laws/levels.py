@@ -11,16 +11,17 @@ from itertools import groupby, pairwise
 from typing import NamedTuple, TypeAlias
 
 from flint import fmpq
-from sympy import Expr, S, Symbol
+from sympy import Dummy, Expr, S, Symbol
 
 from exactrisk import limits
 from exactrisk.errors import Unsupported
-from exactrisk.exact.algebra import expanded, size, symbols_of
+from exactrisk.exact.algebra import expanded, is_polynomial, size, symbols_of
 from exactrisk.exact.equations import closed_chart
 from exactrisk.exact.evaluation import substitute
 from exactrisk.exact.fields import cancelled, factored
 from exactrisk.exact.identities import is_zero
 from exactrisk.exact.named import is_closed, named_root
+from exactrisk.exact.nested import fresh
 from exactrisk.exact.numbers import INFINITY, ZERO, Number, expression, is_infinite, minus, number, total
 from exactrisk.exact.pieces import is_kinked
 from exactrisk.exact.series import sign_runs
@@ -37,12 +38,6 @@ from exactrisk.regions.intervals import span
 
 Classes: TypeAlias = tuple[int, int]
 """The index of the negative class, and that of the positive one."""
-
-
-def _variable(name: str, taken: Sequence[Expr]) -> Symbol:
-    """A real symbol whose name none of the formulas uses."""
-    names = {symbol.name for formula in taken for symbol in formula.atoms(Symbol)}
-    return Symbol(next(n for n in (name, *(f"{name}{i}" for i in range(len(names) + 1))) if n not in names), real=True)
 
 
 def _pair(masses: Sequence[Number], classes: Classes) -> Pair:
@@ -98,6 +93,12 @@ def _slopes(stretch: Stretch, classes: Classes) -> Iterator[Level | _Slope]:
         yield _Slope(stretch, ratio, *ends[::-side], *values[::-side])
 
 
+def _moved(formula: Expr, x: Symbol, point: Expr, u: Symbol) -> Expr:
+    """A formula in x at a point that depends on u."""
+    moved = substitute(formula, {x: point}, frozenset([u]), careful=False)
+    return moved if point == u else moved.replace(lambda part: part.is_Add and is_polynomial(part, u), expanded)
+
+
 def _twin(first: _Slope, other: _Slope, u: Symbol) -> Expr:
     """The point of `other` at which the ratio is what it is at the point u of `first`."""
     x = other.stretch.x
@@ -125,15 +126,11 @@ def _bend(slopes: list[_Slope], classes: Classes) -> Bend:
     """The arc of the slopes that run through one range of ratios, traced by a point of the simplest."""
     first = min(slopes, key=lambda slope: size(slope.ratio))
     x = first.stretch.x
-    u = _variable("u", [x, *(formula for slope in slopes for formula in slope.stretch.formulas)])
+    u = fresh("u", [x, *(formula for slope in slopes for formula in slope.stretch.formulas)])
     points = [u if slope is first else _twin(first, slope, u) for slope in slopes]
 
     def at(formula: Expr, symbol: Symbol, point: Expr) -> Expr:
-        return (
-            formula.xreplace({symbol: point})
-            if not is_closed(formula)
-            else substitute(formula, {symbol: point}, frozenset([u]), careful=False)
-        )
+        return formula.xreplace({symbol: point}) if not is_closed(formula) else _moved(formula, symbol, point, u)
 
     gained: list[list[Expr]] = [[], [], []]
     wholes, speed = [], S.Zero
@@ -222,7 +219,7 @@ def _by_sweep(measures: Measures, classes: Classes) -> list[Arc]:
         weights = dict(zip(classes, (-1, 0) if is_infinite(ratio) else (-ratio, 1), strict=True))
         return _pair(measures.mass(measures.sign_regions([number(weights[k]) for k in range(2)])[part]), classes)
 
-    t = Symbol("t'", real=True)
+    t = Dummy("t", real=True)
     arcs: list[Arc] = [Level(INFINITY, masses(INFINITY, 1))]
     before = arcs[0].masses
     for lo, hi, formulas, _ in reversed(list(sweep(lambda: masses(t, 2), t, ZERO, INFINITY))):

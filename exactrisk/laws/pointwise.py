@@ -11,9 +11,10 @@ from sympy import Add, Expr, Mul, S, Symbol, exp, log
 
 from exactrisk import limits
 from exactrisk.errors import Unsupported
-from exactrisk.exact.algebra import expanded, symbols_of
+from exactrisk.exact.algebra import expanded, is_polynomial, parts_in, symbols_of
+from exactrisk.exact.complete import complete_integral
 from exactrisk.exact.evaluation import logarithm, substitute, value_at
-from exactrisk.exact.fields import factors, prime_powers
+from exactrisk.exact.fields import factored, factors, prime_powers
 from exactrisk.exact.integrals import integrate
 from exactrisk.exact.named import is_closed, named_integral, named_sum
 from exactrisk.exact.numbers import ZERO, Number, expression, is_infinite, total
@@ -58,18 +59,20 @@ def _product(powers: Iterator[tuple[Expr, Expr]], x: Symbol) -> Expr:
     exponents: dict[Expr, Expr] = {}
     for base, exponent in powers:
         exponents[base] = expanded(exponents.get(base, S.Zero) + exponent)
-    outside, rooted, growth = [], [], exponents.pop(S.Exp1, S.Zero)
+    outside, growth = [], exponents.pop(S.Exp1, S.Zero)
+    alike: dict[Expr, list[Expr]] = {}
     for base, exponent in exponents.items():
         if x not in symbols_of(base) and symbols_of(exponent):
             growth += exponent * logarithm(_size(base, x))
-        elif x in symbols_of(base) and exponent.is_Rational and exponent.q == 2:
-            # One root of a product is a surd that has an antiderivative; a product of roots is not seen to be.
-            outside.append(_size(base, x) ** (exponent - S.Half))
-            rooted.append(_size(base, x))
-        else:
+        elif x not in symbols_of(base) or exponent.is_Integer or not is_polynomial(base, x):
             outside.append(_size(base, x) ** exponent)
-    root = sympy.Pow(Mul(*rooted), S.Half, evaluate=False) if len(rooted) > 1 else Mul(*rooted) ** S.Half
-    return Mul(*outside, root, exp(expanded(growth)))
+        else:
+            whole = exponent - S.Half if exponent.is_Rational and exponent.q == 2 else S.Zero
+            outside.append(_size(base, x) ** whole)
+            alike.setdefault(exponent - whole, []).append(base)
+    # A root of 1 - x^2 is seen to have an antiderivative, where the roots of its factors are not.
+    roots = [_size(expanded(Mul(*bases)), x) ** exponent for exponent, bases in alike.items()]
+    return Mul(*outside, *roots, exp(expanded(growth)))
 
 
 def in_factors(formula: Expr, x: Symbol) -> Expr:
@@ -92,8 +95,14 @@ def in_factors(formula: Expr, x: Symbol) -> Expr:
 def integrand(part: Shared, function: Function) -> Expr:
     """function(g_0, ..., g_K-1) on one part. It is homogeneous, so the common factor stands outside."""
     names = [S.Zero if share == 0 else sympy.Dummy(positive=True) for share in part.shares]
-    formula = _filled(function(names), dict(zip(names, part.shares, strict=True)))
+    formula = _filled(shape := function(names), dict(zip(names, part.shares, strict=True)))
+    if formula.has(exp) and _is_ratio(shape):
+        formula = factored(formula)
     return part.common * in_factors(formula, part.x)
+
+
+def _is_ratio(shape: Expr) -> bool:
+    return bool(shape.is_rational_function(*shape.atoms(sympy.Dummy)))
 
 
 def _filled(shape: Expr, shares: dict[Expr, Expr]) -> Expr:
@@ -130,6 +139,17 @@ def _over_lattice(lattice: Lattice, function: Function, first: int, last: Number
     return total([*head, (named_sum if named else summation)(term, lattice.x, fmpq(start), last)])
 
 
+def _integral(formula: Expr, x: Symbol, lo: Number, hi: Number) -> Number:
+    """Powers with symbols in their exponents seldom have an antiderivative."""
+    powers = [part.exp for part in parts_in(formula, x) if part.is_Pow or isinstance(part, exp)]
+    if (
+        any(symbols_of(power) - {x} for power in powers)
+        and (found := complete_integral(formula, x, lo, hi)) is not None
+    ):
+        return found
+    return integrate(formula, x, lo, hi)
+
+
 def expectation(line: Line, function: Function, region: Region | None = None, named: bool = False) -> Number:
     """As `Measures.expectation`. With `named`, integrals and sums are left undone."""
     region = LINE if region is None else region
@@ -139,7 +159,7 @@ def expectation(line: Line, function: Function, region: Region | None = None, na
     for part in region.spans:
         for stretch, a, b in line.overlaps(part):
             pieces = smooth_pieces(substitute(integrand(stretch, function), {}, frozenset([x])), x, a, b)
-            parts += [(named_integral if named else integrate)(f, x, lo, hi) for lo, hi, f in pieces if f != 0]
+            parts += [(named_integral if named else _integral)(f, x, lo, hi) for lo, hi, f in pieces if f != 0]
         parts += [at_point([column[i] for column in line.atoms.masses], function) for i in line.atoms.indices(part)]
         if line.lattice and (found := line.lattice.range(part)):
             parts.append(_over_lattice(line.lattice, function, *found, named))

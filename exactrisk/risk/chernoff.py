@@ -1,16 +1,18 @@
 """Chernoff's bound: the least value over 0 <= s <= 1 of the integral of g_0^s g_1^(1-s), which is convex in s."""
 
 from collections.abc import Sequence
+from functools import cache
 
 import sympy
-from sympy import Add, Expr, S, Symbol, exp, log
+from flint import fmpq
+from sympy import Dummy, Expr, S, exp, log
 
 from exactrisk.errors import Unsupported
-from exactrisk.exact.algebra import expanded, parts_in, symbols_of
-from exactrisk.exact.evaluation import logarithm
-from exactrisk.exact.fields import factored
+from exactrisk.exact.algebra import expanded, parts_in, size, symbols_of
+from exactrisk.exact.evaluation import logarithm, value_at
+from exactrisk.exact.fields import cancelled
 from exactrisk.exact.named import is_closed
-from exactrisk.exact.nested import monotone_root
+from exactrisk.exact.nested import fresh, monotone_root
 from exactrisk.exact.numbers import ONE, ZERO, Number, expression
 from exactrisk.exact.signs import sign
 from exactrisk.exact.sweeps import sweep
@@ -23,7 +25,8 @@ from exactrisk.risk.analysis import Analysis
 from exactrisk.risk.answers import Answer, two_classes
 from exactrisk.risk.functionals import Function
 
-EXPONENT = Symbol("s'", real=True)
+EXPONENT = Dummy("s", real=True)
+_USABLE = (exp, log, sympy.erf, sympy.gamma)
 
 
 def _blend(s: Expr, negative: int, slope: bool = False) -> Function:
@@ -42,30 +45,36 @@ def _blend(s: Expr, negative: int, slope: bool = False) -> Function:
 
 
 def bound_formula(measures: Measures, negative: int) -> Expr | None:
-    """The bound as an elementary function of EXPONENT, if it is one."""
+    """The bound as a closed function of EXPONENT, if it is one."""
     s = EXPONENT
     try:
         stages = [expression(t.result) for t in sweep(lambda: measures.expectation(_blend(s, negative)), s, ZERO, ONE)]
     except Unsupported:
         return None
-    special = any(part.is_Function and not isinstance(part, exp | log | sympy.erf) for part in parts_in(stages[0], s))
+    special = any(part.is_Function and not isinstance(part, _USABLE) for part in parts_in(stages[0], s))
     return stages[0] if len(stages) == 1 and is_closed(stages[0]) and not special else None
 
 
 def _closed(formula: Expr) -> tuple[Number, Number]:
-    s = EXPONENT
+    s = fresh("s", [formula.xreplace({EXPONENT: S.Half})])
+    formula = formula.xreplace({EXPONENT: s})
     slope = formula.diff(s)
     if not (side := sign(limit(slope, s, HALF, 1))):
         best: Number = HALF
     else:
         end = ZERO if side > 0 else ONE
         inside = sign(limit(slope, s, end, side)) == -side
-        slope = factored(slope) if len(Add.make_args(formula)) < 3 else slope
+        # The bound is positive, so one of a single term can be divided out.
+        slope = slope if formula.is_Add else cancelled(slope / formula)
         best = monotone_root(slope, s, *(end, HALF)[::side], 1) if inside else end
-    return best, limit(formula, s, best, 1 if best == 0 else -1)
+    if type(best) is fmpq:
+        return best, limit(formula, s, best, 1 if best == 0 else -1)
+    as_it_is = formula.xreplace({s: best})
+    return best, min(expression(value_at(formula, {s: best})), as_it_is, key=size) if is_closed(best) else as_it_is
 
 
 def _named(line: Line, negative: int) -> tuple[Number, Number]:
+    @cache
     def slope(s: Number) -> Number:
         return line.expectation(_blend(expression(s), negative, slope=True))
 
@@ -77,8 +86,9 @@ def _named(line: Line, negative: int) -> tuple[Number, Number]:
             return end, line.expectation(_blend(expression(end), negative))
     except Divergent:
         pass
-    h = expression(pointwise.expectation(line, _blend(EXPONENT, negative, slope=True), named=True))
-    best = monotone_root(h, EXPONENT, *(end, HALF)[::side], 1)
+    s = fresh("s", [line.x, expression(slope(HALF))])
+    h = expression(pointwise.expectation(line, _blend(s, negative, slope=True), named=True))
+    best = monotone_root(h, s, *(end, HALF)[::side], 1)
     return best, pointwise.expectation(line, _blend(expression(best), negative), named=True)
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -13,7 +13,8 @@ from exactrisk.regions.partitions import Partition
 from exactrisk.risk.analysis import Analysis
 from exactrisk.risk.costs import Costs
 
-CRITERIA = ("risk", "gini", "entropy")
+CRITERION_NAMES = {"risk": "risk", "gini": "Gini impurity", "entropy": "entropy"}
+CRITERIA = tuple(CRITERION_NAMES)
 METHODS = ("optimal", "greedy")
 
 
@@ -29,15 +30,16 @@ class Search:
 
 
 class Choice(NamedTuple):
-    """One decision of a search: within `path`, each candidate test with the score that it leaves, and the one taken.
+    """One decision of a search: within `path` it compared `candidates` splits.
 
-    A score is the criterion summed over the cells, each weighted by its probability. `before` is that with no split.
+    `scores()` works out the exact score with no split, and some or all of the splits with the score that each leaves;
+    `taken` indexes those. A score is the criterion summed over the cells, each weighted by its probability.
     """
 
     path: tuple[Condition, ...]
-    before: Number
-    candidates: Sequence[tuple[Condition, Number]]
+    candidates: int
     taken: int | None
+    scores: Callable[[], tuple[Number, list[tuple[Condition, Number]]]]
 
 
 class Searched(Analysis):
