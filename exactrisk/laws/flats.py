@@ -1,18 +1,29 @@
-"""Integrals over polytopes of polynomials, and of polynomials times exponentials of linear forms."""
+"""Integrals over polytopes: of polynomials, times exponentials of linear forms, times any function of one."""
 
-from collections.abc import Callable, Sequence
-from itertools import product
+from collections.abc import Callable, Iterable, Sequence
+from itertools import pairwise, product
 
 from flint import fmpq, fmpq_mpoly, fmpq_mpoly_ctx
 from sympy import Add, Expr, Mul, S, Symbol, exp
 
 from exactrisk.exact.algebra import expanded, is_polynomial, linear, terms
 from exactrisk.exact.evaluation import value_at
-from exactrisk.exact.numbers import ZERO, Number, expression, total
-from exactrisk.exact.signs import sign
+from exactrisk.exact.integrals import integrate
+from exactrisk.exact.numbers import ONE, ZERO, Number, expression, total
+from exactrisk.exact.ranges import UNBOUNDED
+from exactrisk.exact.signs import ascending, compare, sign
 from exactrisk.exact.tails import Divergent
 from exactrisk.laws.axes import Axis
-from exactrisk.regions.forms import kernels, log_parts, polynomial_in, slopes
+from exactrisk.regions.forms import (
+    Features,
+    changed,
+    kernels,
+    linear_parts,
+    log_parts,
+    normalised,
+    polynomial_in,
+    slopes,
+)
 from exactrisk.regions.intervals import LINE, Intervals, span
 from exactrisk.regions.polytopes import Affine, Polytope, eliminate, polytopes
 from exactrisk.regions.shapes import Block
@@ -48,7 +59,7 @@ def _rational(formulas: Sequence[Expr], polytope: Polytope, order: Sequence[Symb
         return at
 
     parts = eliminate(polytope, len(order), polynomials, primitive)
-    return [total(c for part in parts for c in part[k].coeffs()) for k in range(len(formulas))]
+    return [total(c for _, part in parts for c in part[k].coeffs()) for k in range(len(formulas))]
 
 
 def _primitive(formula: Expr, x: Symbol) -> tuple[Expr, list[int]]:
@@ -67,7 +78,9 @@ def _primitive(formula: Expr, x: Symbol) -> tuple[Expr, list[int]]:
     return Add(*parts), sides
 
 
-def _general(formulas: Sequence[Expr], polytope: Polytope, order: Sequence[Symbol]) -> list[Number]:
+def _eliminated(
+    formulas: Sequence[Expr], polytope: Polytope, order: Sequence[Symbol], keep: int = 0
+) -> list[tuple[Polytope, Sequence[Expr]]]:
     def primitive(f: Expr, axis: int) -> Callable[[Affine | int], Expr]:
         whole, sides = _primitive(f, order[axis])
 
@@ -81,8 +94,40 @@ def _general(formulas: Sequence[Expr], polytope: Polytope, order: Sequence[Symbo
 
         return at
 
-    parts = eliminate(polytope, len(order), formulas, primitive)
-    return [total(value_at(part[k], {}) for part in parts) for k in range(len(formulas))]
+    return eliminate(polytope, len(order), formulas, primitive, keep)
+
+
+def _general(formulas: Sequence[Expr], polytope: Polytope, order: Sequence[Symbol]) -> list[Number]:
+    parts = _eliminated(formulas, polytope, order)
+    return [total(value_at(part[k], {}) for _, part in parts) for k in range(len(formulas))]
+
+
+def _index(formulas: Iterable[Expr], features: Features) -> Expr | None:
+    """The one linear form on which all that is not elementary in the formulas depends, as a logistic eta does."""
+    factors = {f for formula in formulas for kernel in kernels(formula, features) for f in Mul.make_args(kernel)}
+    hard = [factor for factor in factors if not _is_elementary(factor, features)]
+    forms = {normalised(line, features)[0] for factor in hard for line in linear_parts(factor, features)}
+    return forms.pop() if len(forms) == 1 else None
+
+
+def _along_index(formulas: Sequence[Expr], block: Block, order: Sequence[Symbol], index: Expr) -> list[Number]:
+    """Let the index take the place of one feature, and integrate over it last."""
+    features = frozenset(order)
+    line = slopes(index, features) or {}
+    x = next(x for x in order if x in line)
+    order, slope = [x, *(y for y in order if y != x)], expression(line[x])
+    change = {x: (x - (index - slope * x)) / slope}
+    integrands = [changed(formula, change, features) / (sign(slope) * slope) for formula in formulas]
+    parts = []
+    for polytope in polytopes({changed(form, change, features): values for form, values in block.items()}, order) or ():
+        for shadow, found in _eliminated(integrands, polytope, order, keep=1):
+            parts.append((shadow.get((ONE,), UNBOUNDED), found))
+    ends = ascending(end for pair, _ in parts for end in pair)
+    results = [[ZERO] * len(formulas)]
+    for a, b in pairwise(ends):
+        here = [found for (lo, hi), found in parts if compare(lo, a) <= 0 <= compare(hi, b)]
+        results.append([integrate(Add(*[found[k] for found in here]), x, a, b) for k in range(len(formulas))])
+    return [total(column) for column in zip(*results, strict=True)]
 
 
 def flat_integrals(formulas: Sequence[Expr], block: Block, axes: Sequence[Axis]) -> list[Number] | None:
@@ -92,13 +137,16 @@ def flat_integrals(formulas: Sequence[Expr], block: Block, axes: Sequence[Axis])
     pieces = [list(axis.stretches(block.get(axis.x, LINE))) for axis in axes]
     if any(axis.line.lattice for axis in axes) or polytopes(block, order) is None:
         return None
-    if not all(_is_elementary(f, features) for f in {*formulas, *(f for piece in pieces for f, _, _ in piece)}):
+    hard = {f for f in {*formulas, *(f for piece in pieces for f, _, _ in piece)} if not _is_elementary(f, features)}
+    if (index := _index(hard, features)) is None and hard:
         return None
     parts: list[list[Number]] = [[ZERO] * len(formulas)]
     for choice in product(*pieces):
         density = Mul(*[f for f, _, _ in choice])
-        box = {x: Intervals([span(a, b)]) for x, (_, a, b) in zip(order, choice, strict=True)}
+        inside = {**block, **{x: Intervals([span(a, b)]) for x, (_, a, b) in zip(order, choice, strict=True)}}
         integrands = [density * formula for formula in formulas]
-        for polytope in polytopes({**block, **box}, order) or ():
+        if index is not None:
+            parts.append(_along_index(integrands, inside, order, index))
+        for polytope in polytopes(inside, order) or () if index is None else ():
             parts.append(_rational(integrands, polytope, order) or _general(integrands, polytope, order))
     return [total(column) for column in zip(*parts, strict=True)]

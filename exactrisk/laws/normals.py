@@ -13,7 +13,7 @@ from sympy import Add, Expr, Mul, S, Symbol, exp, pi
 
 from exactrisk.errors import Unsupported
 from exactrisk.exact.algebra import expanded, symbols_of
-from exactrisk.exact.evaluation import substitute, value_at
+from exactrisk.exact.evaluation import value_at
 from exactrisk.exact.gaussians import normal_between, orthant, polygon_probability, quotient, root
 from exactrisk.exact.numbers import ONE, ZERO, Number, dot, expression, is_infinite, minus, number, times, total
 from exactrisk.exact.quadratics import Matrix, Quadratic, conjugate_directions, tail_of
@@ -23,7 +23,7 @@ from exactrisk.laws.axes import LENGTH, Axis
 from exactrisk.laws.named import BY_NAME, Named
 from exactrisk.regions.carving import Carver
 from exactrisk.regions.conditions import All
-from exactrisk.regions.forms import Features, kernels, slopes
+from exactrisk.regions.forms import Features, changed, kernels, slopes
 from exactrisk.regions.intervals import LINE, Intervals, on_line
 from exactrisk.regions.region import Space
 from exactrisk.regions.shapes import Block, form_condition, groups
@@ -249,11 +249,12 @@ def _directions(formula: Expr, normal: Normal, features: Features) -> Iterator[V
 def _projected(formulas: Sequence[Expr], block: Block, normal: Normal) -> Sequence[Number]:
     """The integrals in as few linear forms as determine the formulas and the block."""
     features = frozenset(normal.features)
-    basis, pivots = _basis([v for formula in (*block, *formulas) for v in _directions(formula, normal, features)])
+    basis, pivots = _basis([v for formula in (*formulas, *block) for v in _directions(formula, normal, features)])
     if len(basis) > 2:
         raise Unsupported(f"a curved region or integrand in {len(basis)} directions of a normal law is out of reach.")
     names = [normal.features[i] for i in pivots]
-    if len(normal.features) == len(basis):
+    ridge = len(_basis([v for formula in formulas for v in _directions(formula, normal, features)])[0]) == 1
+    if len(normal.features) == len(basis) and not ridge:
         change, law = {}, normal
     else:
         inverse = inverted([[vector[i] for i in pivots] for vector in basis])[0]
@@ -266,8 +267,8 @@ def _projected(formulas: Sequence[Expr], block: Block, normal: Normal) -> Sequen
     else:
         laws = [normal_law(mean, law.cov[i][i]) for i, mean in enumerate(law.mean)]
         axes, weight = [Axis.of(own, Space((x,))) for x, own in zip(law.features, laws, strict=True)], S.One
-    moved = [weight * substitute(formula, change, features) for formula in formulas]
-    tests = All(tuple(form_condition(expanded(substitute(f, change, features)), v) for f, v in block.items()))
+    moved = [weight * changed(formula, change, features) for formula in formulas]
+    tests = All(tuple(form_condition(expanded(changed(f, change, features)), v) for f, v in block.items()))
     parts: list[Sequence[Number]] = [[ZERO] * len(formulas)]
     for part in Carver(Space(tuple(law.features))).carve(tests, {}):
         if len(axes) == 1:

@@ -6,17 +6,18 @@ from itertools import permutations, product
 from typing import TypeVar
 
 import sympy
-from sympy import Expr, Integral, Symbol
+from sympy import Add, Expr, Integral, Mul, Symbol
 
+from exactrisk import limits
 from exactrisk.errors import Undecided, Unsupported
-from exactrisk.exact.algebra import BINDERS, coefficients, parts_in, symbols_of
+from exactrisk.exact.algebra import BINDERS, coefficients, is_polynomial, parts_in, symbols_of
 from exactrisk.exact.balls import ball
 from exactrisk.exact.evaluation import substitute, value_at
 from exactrisk.exact.named import is_closed
 from exactrisk.exact.numbers import ZERO, Number, expression, is_infinite, times, total
 from exactrisk.exact.signs import between, compare, is_symbolic
 from exactrisk.exact.sweeps import Stage, sweep
-from exactrisk.exact.timelimit import DEFAULT_SECONDS, attempt, time_limit
+from exactrisk.exact.timelimit import attempt, time_limit
 from exactrisk.laws.axes import Axis, is_fixed
 from exactrisk.regions.conditions import All
 from exactrisk.regions.forms import apart
@@ -26,8 +27,6 @@ from exactrisk.regions.shapes import Block, form_condition
 Result = TypeVar("Result")
 Given = Mapping[Symbol, Number]
 _MOST_FEATURES = 3
-_PATIENCE = 10
-"""Slicing has this many times the limit on one of sympy's solvers."""
 
 
 def _section(block: Block, axis: Axis, given: Given) -> Intervals:
@@ -109,13 +108,17 @@ def _difficulty(form: Expr, y: Symbol) -> int:
     return 10 if len(generators) in (1, 2) else 100
 
 
-def _orders(block: Block, axes: Sequence[Axis]) -> list[tuple[Axis, ...]]:
+def _orders(block: Block, axes: Sequence[Axis], formulas: Sequence[Expr] = ()) -> list[tuple[Axis, ...]]:
     """The orders in which the boundary can be solved for the innermost feature, the most promising first."""
     if len(axes) > _MOST_FEATURES:
         return []
 
-    def effort(order: Sequence[Axis]) -> int:
-        return max((_difficulty(f, order[-1].x) for f in block), default=0) + 20 * bool(order[-1].line.lattice)
+    factors = {factor for formula in formulas for term in Add.make_args(formula) for factor in Mul.make_args(term)}
+
+    def effort(order: Sequence[Axis]) -> float:
+        y, is_counted = order[-1].x, bool(order[-1].line.lattice)
+        awkward = any(not (is_polynomial(factor, y) or isinstance(factor, sympy.exp)) for factor in factors)
+        return max((_difficulty(form, y) for form in block), default=0) + 20 * is_counted + awkward / 2
 
     found = [order for order in sorted(permutations(axes), key=effort) if effort(order) < 100]
     return found[:2]
@@ -123,7 +126,9 @@ def _orders(block: Block, axes: Sequence[Axis]) -> list[tuple[Axis, ...]]:
 
 def _patiently(work: Callable[[], Result]) -> Result:
     """The result of some slicing, unless it runs out of time."""
-    context, errors = copy_context(), []
+    errors = []
+    with time_limit(0):  # sympy's general solvers would be tried on every term of every stage, and seldom help
+        context = copy_context()
 
     def guarded() -> tuple[Result]:
         try:
@@ -132,7 +137,7 @@ def _patiently(work: Callable[[], Result]) -> Result:
             errors.append(error)
             raise
 
-    with time_limit(_PATIENCE * DEFAULT_SECONDS):
+    with time_limit(limits.SLICING_SECONDS):
         found = attempt(guarded)
     if found is None:
         raise errors[0] if errors else Unsupported("slicing it took too long.")
@@ -152,7 +157,7 @@ def sliced(formulas: Sequence[Expr], block: Block, axes: Sequence[Axis], once: b
     """
     reason = "it is curved, or its integrand is not elementary, in too many features."
     found = []
-    for order in _orders(block, axes):
+    for order in _orders(block, axes, formulas):
         try:
             found.append(_patiently(lambda order=order: _integrals(formulas, block, order, {})))  # type: ignore[misc]
         except Unsupported as error:

@@ -28,7 +28,7 @@ from exactrisk.regions.forms import log_ratio
 from exactrisk.regions.intervals import BELOW, FIRST, LAST, Intervals, span
 from exactrisk.regions.partitions import Grid, Leaf, Partition, Split, Tree
 from exactrisk.regions.region import Region, Space
-from exactrisk.regions.shapes import Block, Shape, conjunction, form_condition, meet, merged, without
+from exactrisk.regions.shapes import Block, Shape, conjunction, form_condition, meet, merged
 from exactrisk.regions.symbolic import cases
 
 _MOST_TO_POLISH = 60
@@ -163,16 +163,20 @@ class Spatial(Measures):
             return False
 
     def _polished(self, block: Block) -> Block:
-        """The block without the tests that exclude nothing of positive probability."""
+        """The block without the tests, and the ends of tests, that exclude nothing of positive probability."""
+        if all(form.is_Symbol for form in block):
+            return block
         for form in sorted(block, key=lambda form: not form.is_Symbol):
             rest = {other: values for other, values in block.items() if other != form}
-            if not self._is_box(block) and all(map(self._is_void, without(rest, {form: block[form]}))):
+            gaps = [Intervals([part]) for part in (~block[form]).spans]
+            kept = [gap for gap in gaps if not self._is_void({**rest, form: gap})]
+            if not kept:
                 block = rest
+            elif not form.is_Symbol and len(gaps) + len(block[form].spans) > 2:
+                spans = (~Intervals.of(gap.spans[0] for gap in kept)).spans
+                solid = [part for part in spans if not self._is_void({**rest, form: Intervals([part])})]
+                block = {**block, form: Intervals(solid)}
         return block
-
-    @staticmethod
-    def _is_box(block: Block) -> bool:
-        return all(form.is_Symbol for form in block)
 
     def _side(self, x: Symbol, values: Intervals) -> Condition:
         line = self._lines[x]
@@ -188,9 +192,11 @@ class Spatial(Measures):
         return found
 
     def describe(self, region: Any) -> Condition:
-        blocks = [block for block in merged(region.blocks) if not self._is_void(block)]
+        blocks = merged(region.blocks)
         if len(blocks) <= _MOST_TO_POLISH:
-            blocks = list(merged([self._polished(block) for block in blocks]))
+            # Ties have no probability, but they close the parts that they border.
+            blocks = merged([block if self._is_void(block) else self._polished(block) for block in blocks])
+        blocks = [block for block in blocks if not self._is_void(block)]
         parts = [
             conjunction(
                 [

@@ -1,6 +1,6 @@
 """Formulas in several features, taken apart and brought to the simplest test with the same sign."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache, reduce
 from operator import add, mul, or_
 
@@ -46,6 +46,21 @@ def slopes(formula: Expr, features: Features) -> dict[Symbol, Number] | None:
     if not all(kernel in features or kernel == 1 for kernel in found):
         return None
     return {kernel: number(c) for kernel, c in found.items() if kernel != 1}
+
+
+def linear_parts(formula: Expr, features: Features) -> Iterator[Expr]:
+    if not features.isdisjoint(symbols_of(formula)):
+        if slopes(formula, features) is not None:
+            yield formula
+        else:
+            yield from (line for part in formula.args for line in linear_parts(part, features))
+
+
+def changed(formula: Expr, change: Mapping[Symbol, Expr], features: Features) -> Expr:
+    """A formula after a linear change of features, with each polynomial in it multiplied out."""
+    if all(is_polynomial(formula, x) for x in features):
+        return expanded(formula.xreplace(change)) if change and features & symbols_of(formula) else formula
+    return formula.func(*[changed(part, change, features) for part in formula.args])
 
 
 def polynomial_in(formula: Expr, order: Sequence[Symbol]) -> fmpq_mpoly | None:

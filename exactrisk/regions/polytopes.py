@@ -128,15 +128,16 @@ def eliminate(
     dimension: int,
     integrands: Sequence[Integrand],
     primitive: Callable[[Integrand, int], Callable[[Affine | int], Integrand]],
-) -> list[Sequence[Integrand]]:
-    """Parts that add up to the integrals.
+    keep: int = 0,
+) -> list[tuple[Polytope, Sequence[Integrand]]]:
+    """Parts that add up to the integrals in all but the first `keep` features, each on a polytope in those.
 
     `primitive(f, i)` evaluates an antiderivative at a bound, or at ±oo for ±1.
     The last feature runs from the greatest of its lower bounds to the least of its upper ones, so each pair of
     bounds holds on a polytope of one dimension less. Equal polytopes are integrated together.
     """
     work = [(polytope, integrands)]
-    for axis in reversed(range(dimension)):
+    for axis in reversed(range(keep, dimension)):
         gathered: dict[frozenset[tuple[Vector, Range]], tuple[Polytope, Sequence[Integrand]]] = {}
         for whole, functions in work:
             lows, highs, rest = _sides(whole)
@@ -156,4 +157,4 @@ def eliminate(
             if len(gathered) > limits.TERMS // 4:
                 raise Unsupported("a region has too many oblique sides for so many features.")
         work = list(gathered.values())
-    return [functions for _, functions in work]
+    return work
