@@ -45,6 +45,7 @@ def parts_in(formula: Basic, x: Symbol) -> list[Basic]:
     return list(found)
 
 
+@lru_cache(maxsize=1 << 15)
 def size(formula: Basic) -> int:
     """A rough count of the signs needed to write a formula."""
     if formula.is_Rational:

@@ -26,7 +26,7 @@ from exactrisk.exact.evaluation import exponential, logarithm, radical, substitu
 from exactrisk.exact.fields import Field, cancelled, factors, numerator
 from exactrisk.exact.identities import common_angles, is_zero
 from exactrisk.exact.isolation import isolated_chart
-from exactrisk.exact.named import Root, named_root
+from exactrisk.exact.named import Root, is_closed, named_root
 from exactrisk.exact.numbers import INFINITY, ZERO, Number, expression, is_infinite, number
 from exactrisk.exact.polynomials import norm, radical_chart, rational_chart
 from exactrisk.exact.signs import floor, is_symbolic, sign
@@ -236,6 +236,8 @@ def _one_generator(h: Expr, x: Symbol, lo: Number, hi: Number) -> Chart | None:
     else:
         return None
     chart = closed_chart(outer, u, number(least), number(most))
+    if symbols_of(h) == {x} and not all(map(is_closed, chart.zeros)):
+        return None  # a root of h itself says the same more simply
     parts = [steady(chart.signs[-1])]
     for level, (before, after) in zip(chart.zeros, pairwise(chart.signs), strict=True):
         crossing = closed_chart(inner - inverse(expression(level)), x, lo, hi).times(side)

@@ -213,9 +213,9 @@ class Expander:
     def _about(self, main: Expr, ratio: Expr, u: Expr) -> Expansion:
         """`main` times a factor between 1 and ratio(1/u), for u tending to infinity."""
         inverse = self(1 / u).values()
-        spread = _image(ratio, inverse)
-        factor = _within(UNIT, lambda start: hull(1, spread(start)) if abs(inverse(start)) < 0.25 else NAN)
-        return self._product(self(main), factor)
+        scale, gap = self._smooth(ratio - 1, self(1 / u)).whole()
+        rest = _within(scale, lambda start: hull(0, gap(start)) if abs(inverse(start)) < 0.25 else NAN)
+        return self._product(self(main), self._sum([_exactly(S.One), rest]))
 
     def _upper_gamma(self, a: Expr, z: Expr) -> Expansion:
         if sign(a - 1) <= 0:

@@ -84,7 +84,9 @@ UNEVALUATED = (sympy.Integral, sympy.Sum, Special)
 
 def _bind(formula: Expr, x: Symbol) -> tuple[Expr, Symbol]:
     """Rename x to a plain twin, so that the result is constant in the x outside it."""
-    twin = Symbol(x.name)
+    taken = {symbol.name for symbol in formula.free_symbols - {x}}
+    names = ("u", "v", "w", *(f"u{k}" for k in range(len(taken)))) if x.is_Dummy else (x.name,)
+    twin = Symbol(next((name for name in names if name not in taken), x.name))
     return formula.xreplace({x: twin}), twin
 
 

@@ -12,7 +12,7 @@ from exactrisk.exact.named import Root, opened
 from exactrisk.exact.numbers import INFINITY, Number, expression, is_infinite, number
 from exactrisk.exact.pieces import is_kinked, smooth_pieces
 from exactrisk.exact.signs import between, compare, floor
-from exactrisk.exact.tails import starts, t, tail_size, towards
+from exactrisk.exact.tails import balanced, starts, t, tail_size, towards
 
 _MOST_TERMS = 1 << 18
 _FAR = 1 << 12
@@ -61,7 +61,7 @@ class Quadrature:
         """From a regular point to an infinite or singular end, as an integral over t."""
         key = expression(end), side
         if key not in self._tails:
-            integrand = towards(self.formula, self.x, end, side) * (1 if is_infinite(end) else t**-2)
+            integrand = balanced(towards(self.formula, self.x, end, side)) * (1 if is_infinite(end) else t**-2)
             self._tails[key] = integrand, tail_size(integrand)
         integrand, size = self._tails[key]
         first = -side * expression(inner) if is_infinite(end) else side / (expression(inner) - expression(end))

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from typing import TypeVar
 
 from flint import arb, fmpq
-from sympy import Add, Dummy, Expr, S, erf
+from sympy import Add, Dummy, Expr, Mul, S, erf, exp
 
 from exactrisk.errors import InvalidProblem
 from exactrisk.exact.algebra import expanded, linear, split, symbols_of
@@ -80,6 +80,23 @@ def limit(formula: Expr, x: Expr, end: Number, side: int) -> Number:
     except (Undefined, Inconclusive):
         pass
     return _conclude(towards(formula, x, end, side), _limit_of)
+
+
+def balanced(formula: Expr) -> Expr:
+    """The same formula in t with the largest exponential taken out of each bracket, so that no ball is huge/huge."""
+
+    def exponent(term: Expr) -> Expr:
+        return Add(*[factor.args[0] for factor in Mul.make_args(term) if isinstance(factor, exp) and factor.has(t)])
+
+    def rescaled(power: Expr) -> Expr:
+        base = expanded(power.base)
+        largest, *others = dict.fromkeys(map(exponent, Add.make_args(base)))
+        for other in others:
+            largest = other if limit(expanded(other - largest), t, INFINITY, -1) is INFINITY else largest
+        return exp(expanded(largest * power.exp)) * expanded(base * exp(-largest)) ** power.exp
+
+    changed = formula.replace(lambda part: part.is_Pow and part.base.is_Add and part.base.has(exp), rescaled)
+    return formula if changed == formula else expanded(changed)
 
 
 def starts() -> Iterator[fmpq]:

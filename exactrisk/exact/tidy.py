@@ -84,14 +84,16 @@ def _collected(value: Expr) -> Expr:
 
 def _shortest(value: Expr) -> Expr:
     forms = [value, expanded(value)]
-    has_denominator = any(power.exp.is_negative and power.base.is_Add for power in value.atoms(sympy.Pow))
-    if size(value) < _LONGEST_TO_FACTOR and (symbols_of(value) or has_denominator) and not value.is_Atom:
+    denominators = {p.base for p in value.atoms(Pow) if p.exp.is_negative and p.base.is_Add}
+    # Over a common denominator, a sum of many transcendental fractions only grows.
+    intricate = sum(base.has(sympy.Function, sympy.E, Root) for base in denominators) > 2
+    if size(value) < _LONGEST_TO_FACTOR and (symbols_of(value) or denominators) and not (value.is_Atom or intricate):
         forms += [_rationalised(short := cancelled(value)), expanded(short)]
         if not value.has(exp):
             forms.append(factored(value))
         if symbols_of(value) and value.has(sympy.Function, sympy.E, Root):
             forms.append(_collected(value))
-    return min(map(_joined_logs, forms), key=size)
+    return min((_joined_logs(form) for form in forms if size(form) <= 3 * size(value)), key=size)
 
 
 def _short_arguments(value: Expr) -> Expr:

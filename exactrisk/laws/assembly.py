@@ -9,7 +9,7 @@ from flint import fmpq
 from sympy import Add, Expr, S, Symbol
 
 from exactrisk.errors import ExactRiskError, InvalidProblem, Unsupported, blame
-from exactrisk.exact.algebra import symbols_of, terms
+from exactrisk.exact.algebra import terms
 from exactrisk.exact.evaluation import Undefined, substitute, tabulator, value_at
 from exactrisk.exact.identities import is_zero
 from exactrisk.exact.numbers import ONE, ZERO, Number, expression, is_infinite, minus, number, times, total
@@ -121,8 +121,6 @@ def _eta_on_atoms(rows: Rows, space: Space, points: Sequence[Number]) -> list[Nu
         if single and (i := index_of.get(str(space.position(x, condition.points[0][0])))) is not None:  # type: ignore[union-attr]
             values.setdefault(i, number(formula))
             continue
-        if x in space.categories and x in symbols_of(formula):
-            raise InvalidProblem(f"the values of {x} are names, so a formula cannot use it. Give a table of values.")
         integers = (
             Intervals.of(span(p, p) for p in points if type(p) is fmpq and p.q == 1)
             if condition is not ALWAYS

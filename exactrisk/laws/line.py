@@ -17,15 +17,15 @@ from exactrisk.exact.numbers import ZERO, Number, is_infinite, total
 from exactrisk.exact.signs import between, compare, floor, is_symbolic
 from exactrisk.laws.measures import Masses, Measures, Signs
 from exactrisk.laws.parts import Atoms, Lattice, Stretch
-from exactrisk.regions.conditions import All, Among, Compare, Condition, Either, Whole, leaves
+from exactrisk.regions.conditions import ALWAYS, All, Among, Compare, Condition, Either, Whole, leaves
 from exactrisk.regions.intervals import (
     ABOVE,
     BELOW,
     FIRST,
     LAST,
+    LINE,
     Intervals,
     Span,
-    Unlisted,
     count_before,
     on_line,
     order,
@@ -34,6 +34,7 @@ from exactrisk.regions.intervals import (
 from exactrisk.regions.partitions import Grid, Partition
 from exactrisk.regions.region import Region, Space
 from exactrisk.regions.symbolic import cases
+from exactrisk.regions.unlisted import Unlisted
 
 _LISTED_INTEGERS = 12
 
@@ -70,7 +71,7 @@ class Line(Measures):
         try:
             return on_line(condition, self.space, self.hull, integers)
         except Endless:
-            return Unlisted(condition, self.x)
+            return Unlisted.of([(LINE, condition)], self.x)
 
     def cells(self, partition: Partition) -> Sequence[Region]:
         if not isinstance(partition, Grid) or self.x in self.space.categories:
@@ -128,14 +129,14 @@ class Line(Measures):
     def _unlisted_mass(self, region: Unlisted) -> Masses:
         if self.lattice:
             raise Unsupported("a region of infinitely many intervals cannot be weighed under a law on the integers.")
-        parts = [
-            self.atoms.mass(point)
-            for point in (span(p, p) for p in self.atoms.points)
-            if on_line(region.test, self.space, point) & Intervals([point])
-        ]
-        inside = cases([(S.One, region.test), (S.Zero, region.test)])
-        for s in self.stretches:
-            parts.append(tuple(integrate(g * inside, self.x, s.start[0], s.stop[0]) for g in s.formulas))
+        parts = []
+        for within, test in region.parts:
+            inside = S.One if test == ALWAYS else cases([(S.One, test), (S.Zero, test)])
+            for part in within.spans:
+                points = (span(self.atoms.points[i], self.atoms.points[i]) for i in self.atoms.indices(part))
+                parts += [self.atoms.mass(p) for p in points if on_line(test, self.space, p) & Intervals([p])]
+                for stretch, a, b in self.overlaps(part):
+                    parts.append(tuple(integrate(g * inside, self.x, a, b) for g in stretch.formulas))
         return tuple(map(total, zip(self._nothing, *parts, strict=True)))
 
     def is_null(self, region: Region) -> bool:
@@ -188,7 +189,7 @@ class Line(Measures):
             region: Region = Intervals.of((part for part, s in smooth if s == side), ascending=True)
             for stretch in endless:
                 test = Compare(stretch.weighted(weights), operator, S.Zero)  # type: ignore[arg-type]
-                part = Unlisted(test, self.x) & Intervals([(stretch.start, stretch.stop)])
+                part = Unlisted.of([(Intervals([(stretch.start, stretch.stop)]), test)], self.x)
                 region = part | region if region else part
             if discrete:
                 points = Intervals.of((part for part, s in discrete if s == side), ascending=True)

@@ -5,7 +5,7 @@ These are plain data. sympy's own relations are avoided because they judge thems
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
@@ -101,3 +101,19 @@ def rewrite(condition: Condition, change: Callable[[Expr], Expr]) -> Condition:
         case Not(part):
             return Not(rewrite(part, change))
     return condition
+
+
+def conjunction(conditions: Iterable[Condition]) -> Condition:
+    """All of the conditions. Comparisons of the same two sides become one: a <= b and a != b is a < b."""
+    allowed: dict[Condition | tuple[Expr, Expr], tuple[int, ...]] = {}
+    for test in (part for c in conditions for part in (c.parts if isinstance(c, All) else [c])):
+        if isinstance(test, Compare):
+            earlier = allowed.get((test.left, test.right), (-1, 0, 1))
+            allowed[test.left, test.right] = tuple(side for side in SIGNS[test.operator] if side in earlier)
+        else:
+            allowed[test] = () if test == NEVER else (0,)
+    if not all(allowed.values()):
+        return NEVER
+    operators = {signs: operator for operator, signs in SIGNS.items()}
+    tests = [Compare(k[0], operators[signs], k[1]) if isinstance(k, tuple) else k for k, signs in allowed.items()]
+    return tests[0] if len(tests) == 1 else All(tuple(tests))

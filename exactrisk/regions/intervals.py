@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
 from functools import cmp_to_key
 from typing import Any, TypeAlias
 
@@ -111,26 +110,6 @@ class Intervals(Region):
 
 
 LINE = Intervals([(FIRST, LAST)])
-
-
-@dataclass(frozen=True)
-class Unlisted(Region):
-    """A region whose intervals cannot be listed, such as sin x > 0 on a half-line."""
-
-    test: Condition
-    x: Symbol
-
-    def __and__(self, other: Any) -> Region:
-        if isinstance(other, Intervals) and not other:
-            return other
-        tests = [self.test, other.test if isinstance(other, Unlisted) else other.condition(self.x)]
-        flat = (part for test in tests for part in (test.parts if isinstance(test, All) else [test]))
-        return Unlisted(All(tuple(dict.fromkeys(flat))), self.x)
-
-    __rand__ = __and__
-
-    def __invert__(self) -> Unlisted:
-        return Unlisted(self.test.part if isinstance(self.test, Not) else Not(self.test), self.x)
 
 
 def signed_spans(h: Expr, x: Symbol, window: Span) -> Iterator[tuple[Span, int | None]]:

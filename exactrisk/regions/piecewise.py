@@ -17,7 +17,18 @@ from exactrisk.exact.numbers import expression, is_infinite
 from exactrisk.exact.signs import assuming, sign
 from exactrisk.exact.sweeps import signs_taken
 from exactrisk.exact.tidy import tidy
-from exactrisk.regions.conditions import SIGNS, All, Among, Compare, Condition, Either, Not, rewrite
+from exactrisk.regions.conditions import (
+    SIGNS,
+    All,
+    Among,
+    Compare,
+    Condition,
+    Either,
+    Not,
+    conjunction,
+    leaves,
+    rewrite,
+)
 from exactrisk.regions.intervals import Intervals
 from exactrisk.regions.regimes import Regime
 from exactrisk.regions.symbolic import cases
@@ -101,7 +112,7 @@ class Atlas:
             _, test, wanted, out = max(options, key=lambda option: option[0])
             tests.append(test)
             unwanted = unwanted - out
-        tests = _joined(tests)
+        tests = [test for test in leaves(conjunction(tests)) if isinstance(test, Compare)]
         for test in list(tests):
             others = [other for other in tests if other is not test]
             if all(any(self._shuts_out(other, i) for other in others) for i in everything):
@@ -145,16 +156,6 @@ class Atlas:
             later = {i for other in groups[index + 1 :] for i in other}
             rows.append((S.NaN if values[group[0]] is None else values[group[0]], self.condition(group, later)))
         return cases(rows)
-
-
-def _joined(tests: list[Compare]) -> list[Compare]:
-    """a <= b and a != b as a < b."""
-    allowed: dict[tuple[Expr, Expr], tuple[int, ...]] = {}
-    for test in tests:
-        earlier = allowed.get((test.left, test.right), (-1, 0, 1))
-        allowed[test.left, test.right] = tuple(side for side in SIGNS[test.operator] if side in earlier)
-    operators = {signs: operator for operator, signs in SIGNS.items()}
-    return [Compare(left, operators[signs], right) for (left, right), signs in allowed.items()]
 
 
 def _sides(h: Expr) -> tuple[Expr, Expr]:
