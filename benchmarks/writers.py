@@ -14,7 +14,11 @@ def _classes(*laws: str) -> dict[str, Any]:
 
 
 PROBLEMS: dict[str, dict[str, Any]] = {
-    "three points": {"pmf": {"a": 0.2, "b": 0.3, "c": 0.5}, "eta": {"a": 0.9, "b": 0.3, "c": 0.6}, "cells": ["{a, b}", "{c}"]},
+    "three points": {
+        "pmf": {"a": 0.2, "b": 0.3, "c": 0.5},
+        "eta": {"a": 0.9, "b": 0.3, "c": 0.6},
+        "cells": ["{a, b}", "{c}"],
+    },
     "a linear eta, two cells": {"distribution": "Uniform(0, 1)", "eta": "x", "cuts": [0.4]},
     "a quadratic eta, four cells": {"distribution": "Beta(2, 3)", "eta": "4x(1 - x)", "cuts": [0.25, 0.5, 0.75]},
     "a rational eta, two cells": {"distribution": "Uniform(0, 4)", "eta": "x/(1 + x)", "cuts": [2]},
@@ -22,7 +26,7 @@ PROBLEMS: dict[str, dict[str, Any]] = {
     "normals of unequal variance": {"classes": _classes("N(3, 1)", "N(4, 3^2)")},
     "two Poisson laws": {"classes": _classes("Poisson(4)", "Poisson(6)")},
     "a logistic eta, no closed form": {"distribution": "N(0, 1)", "eta": "1/(1 + exp(-x))", "cuts": [1]},
-}  # fmt: skip
+}
 
 
 def _times(keys: dict[str, Any]) -> tuple[float, float]:

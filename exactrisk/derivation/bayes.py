@@ -20,7 +20,8 @@ from exactrisk.laws.line import Line
 from exactrisk.laws.parts import Lattice, Shared, Stretch
 from exactrisk.laws.stated import Density, PmfFormula
 from exactrisk.regions.conditions import ALWAYS, NEVER, Condition, Otherwise
-from exactrisk.regions.intervals import Intervals, Unlisted, span
+from exactrisk.regions.intervals import Intervals, span
+from exactrisk.regions.unlisted import Unlisted
 from exactrisk.risk.analysis import ratio
 from exactrisk.risk.costs import Costs
 
@@ -201,8 +202,8 @@ def _substituted(working: Working, part: Shared, winner: int, loser: int) -> tup
         )
     if not isinstance(test.left, Formula):  # the difference in cost does not depend on the class
         return [test], expression(gains[0]), expression(losses[0])
-    sides = (part.shares[1], test.right) if test.operator == ">=" else (test.right, part.shares[1])
-    return [test, Inequality(part.shares[1], test.operator, test.right)], *sides
+    left, right = (part.shares[1], test.right) if test.operator == ">=" else (test.right, part.shares[1])
+    return [test, Inequality(part.shares[1], test.operator, test.right)], left, right
 
 
 def solved(
@@ -234,7 +235,7 @@ def _on_piece(working: Working, part: Stretch | Lattice, winner: int, loser: int
     else:
         place = say("for #1", working.statement_of(Intervals([span(lo, hi, (False, False))]).condition(part.x)))
     if lead:
-        yield paragraph("#1 #2", _capital(place + (", the decision",)) if place else say("The decision"), lead)
+        yield paragraph("#1 #2", _capital((*place, ", the decision")) if place else say("The decision"), lead)
     else:
         yield paragraph("#1,", _capital(place) or say("Substituting"))
     settled = {ALWAYS: "always", NEVER: "never"}.get(where) if where is not None else None

@@ -6,7 +6,7 @@ from typing import Any
 
 from sympy import Expr, Symbol
 
-from exactrisk.derivation.figures import Axis, Curve, Guides, Path, Plot
+from exactrisk.derivation.figures import Axis, Curve, Guides, Layer, Path, Plot
 from exactrisk.derivation.formulas import Cases, Formula, Holds, Name, tex
 from exactrisk.derivation.naming import ends_a_sentence
 from exactrisk.derivation.plots import real
@@ -154,7 +154,7 @@ def _plot(outcome: Outcome, parameter: Symbol) -> Iterator[Plot]:
     ]
     top = max((y for curve in curves for part in curve.paths for _, y in part), default=0) or 1
     inner = tuple(edge for edge in edges if left < edge < right) if len(outcome.cases) > 1 else ()
-    layers = (Guides(x=inner, label=say("change of case")), *curves)
+    layers: tuple[Layer, ...] = (Guides(x=inner, label=say("change of case")), *curves)
     yield Plot(
         Axis(left, right, say("#1", parameter)), Axis(0, 1.1 * top), layers, say("The risk against #1.", parameter)
     )

@@ -118,7 +118,7 @@ class Names:
         equations: dict[Expr, list[tuple[Expr, Expr, Expr]]] = {}
         for root in roots:
             if isinstance(root, Root):
-                equations.setdefault(root.args[0], []).append((root, *root.args[2:]))
+                equations.setdefault(root.args[0], []).append((root, root.args[2], root.args[3]))
             elif not isinstance(root, Held):
                 equations.setdefault(root.expr.xreplace({root.poly.gen: self.letter}), []).append(
                     (root, *_isolated(root))

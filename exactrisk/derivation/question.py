@@ -142,7 +142,7 @@ def _eta_table(source: ByEta) -> dict[tuple, Expr] | None:
         for condition, value in source.eta
     ):
         return None
-    table = {point: value for condition, value in reversed(source.eta) for point in condition.points}  # type: ignore[union-attr]
+    table = {point: value for condition, value in reversed(source.eta) for point in condition.points}
     return table if isinstance(source.law, PmfTable) and all(point in table for point in source.law.points) else None
 
 

@@ -17,8 +17,8 @@ from exactrisk.exact import numbers
 from exactrisk.exact.algebra import expanded
 from exactrisk.exact.numbers import expression, total
 from exactrisk.exact.signs import sign
-from exactrisk.regions.intervals import Unlisted
 from exactrisk.regions.region import Region
+from exactrisk.regions.unlisted import Unlisted
 from exactrisk.risk.analysis import Cell, ratio
 
 MIXED_IN_FULL = 3

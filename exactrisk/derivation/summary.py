@@ -98,7 +98,7 @@ def summary(working: Working) -> Iterator[Block]:
             shorter = {"Bayes risk": least, "excess risk": expanded(exact(analysis.risk) - least)}
         results += [("boundary", point) for point in (analysis.boundary or ())[:LISTED]]
     results += _asked(working)
-    values = [((), say("exact"), say("decimal"))]
+    values: list[tuple[Words, ...]] = [((), say("exact"), say("decimal"))]
     for name, value in results:
         brief = held(value) if name == "boundary" else shorter.get(name)
         values.append((say("#1", name), *_pair(working, value, shorter=brief)))

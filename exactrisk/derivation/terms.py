@@ -228,7 +228,7 @@ def _primitive(stretch: Stretch, weights: Weights) -> Expr | None:
     for weight, integrator, formula in zip(weights, stretch.integrators, stretch.formulas, strict=True):
         if weight == 0:
             continue
-        if hasattr(integrator, "primitive"):
+        if hasattr(integrator, "primitive") and hasattr(integrator, "rest"):
             found.append(expression(weight) * integrator.primitive)
             rests.append(expression(weight) * integrator.rest)
         elif (polynomial := rational_polynomial(formula, x)) is not None:

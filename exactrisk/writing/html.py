@@ -26,24 +26,44 @@ def _revealed(found: re.Match[str]) -> str:
     return escape(bytes(ord(character) - _FIRST_CODE for character in found[0]).decode())
 
 
+_THIN = '<mspace width="0.17em"/>'
+_BEFORE = (
+    (r"\\operatorname\{(\w+)\}", r"\\text{\1}"),
+    (r"\\iff", r"\\;\\Leftrightarrow\\;"),
+    (r"\\Bigl\[(.*?)\\Bigr\]_", r"\\left[\1\\right]_"),
+    (r"\\Big[lr](?=\\[{}])", ""),
+    (r"\\mathbf\{1\}", "𝟏"),
+)
+"""LaTeX that latex2mathml mishandles, and an equivalent that it does not."""
+_AFTER = (
+    (r"<math [^>]*>", "<math>"),
+    (
+        r'<m[oi](?: stretchy="false")?>(&#x000(?:7C|2F|21|2E);)</m[oi]>',
+        r'<mo stretchy="false" lspace="0" rspace="0">\1</mo>',
+    ),
+    (r"<m[oi]>(?:~|&#x0007E;|&#x0223C;)</m[oi]>", "<mo>&#x0223C;</mo>"),
+    (r"<mi>(&#x003(?:9[0-9A-F]|A[0-9]);)</mi>", r'<mi mathvariant="normal">\1</mi>'),
+    (r"<mi>(ln|log|sin|cos|tan)</mi>(?=<m[ni]>)", rf"\g<0>{_THIN}"),
+    (r"(?<=</m[ni]>)<mi>(ln|log|sin|cos|tan|exp)</mi>", rf"{_THIN}\g<0>"),
+    (r"<mo>(min|max)</mo>", rf"{_THIN}<mi>\1</mi>"),
+    (r"<mo>(&#x000[57][BD];)</mo>", r'<mo stretchy="false">\1</mo>'),
+    (
+        r"((?:&#x0(?:0028|005B|002C|003[CDE]|226[45]|21D4);</mo>|<mrow>)(?:<mspace[^>]*>)?)<mo>&#x02212;",
+        r'\1<mo form="prefix">&#x02212;',
+    ),
+)
+"""Browsers follow MathML Core, which would space, slant and stretch these signs as TeX does not."""
+
+
 @lru_cache(maxsize=4096)
 def mathml(formula: str, displayed: bool = False) -> str:
-    formula = re.sub(r"\\operatorname\{(\w+)\}", r"\\text{\1}", formula).replace(r"\iff", r"\;\Leftrightarrow\;")
-    formula = re.sub(r"\\Bigl\[(.*?)\\Bigr\]_", r"\\left[\1\\right]_", formula)
-    formula = re.sub(r"\\Big[lr](?=\\[{}])", "", formula)
-    markup = convert(formula).replace(' xmlns="http://www.w3.org/1998/Math/MathML" display="inline"', "")
-    # Browsers follow MathML Core, which spaces and stretches these as TeX does not.
-    markup = re.sub(r"<m[oi](?: stretchy=\"false\")?>(&#x0007C;|&#x0002F;|&#x00021;)</m[oi]>", _TIGHT, markup)
-    markup = re.sub(r"<mi>(&#x003(?:9[0-9A-F]|A[0-9]);)</mi>", r'<mi mathvariant="normal">\1</mi>', markup)
-    markup = re.sub(r"<mi>(ln|log|sin|cos|tan)</mi>(?=<m[ni]>)", r'\g<0><mspace width="0.17em"/>', markup)
-    markup = re.sub(r"(?<=</m[ni]>)<mi>(ln|log|sin|cos|tan|exp)</mi>", r'<mspace width="0.17em"/>\g<0>', markup)
-    markup = re.sub(r"<mo>(min|max)</mo>", r'<mspace width="0.17em"/><mi>\1</mi>', markup)
-    markup = re.sub(r"<mo>(&#x0007[BD];|&#x0005[BD];)</mo>", r'<mo stretchy="false">\1</mo>', markup)
+    for pattern, replacement in _BEFORE:
+        formula = re.sub(pattern, replacement, formula)
+    markup = convert(formula, display="block" if displayed else "inline")
+    for pattern, replacement in _AFTER:
+        markup = re.sub(pattern, replacement, markup)
     markup = re.sub(f"[{chr(_FIRST_CODE)}-{chr(_FIRST_CODE + 255)}]+", _revealed, markup)
     return markup.replace("<math>", '<math displaystyle="true">') if displayed else markup
-
-
-_TIGHT = r'<mo stretchy="false" lspace="0" rspace="0">\1</mo>'
 
 
 class HtmlLayout(Layout):

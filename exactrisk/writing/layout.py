@@ -84,7 +84,9 @@ class Layout(ABC):
     def sheet(self, documents: Sequence[Document], title: str = "", apart: bool = False) -> str:
         """Several exercises are numbered. With the key `apart`, all the questions come first."""
         numbered = len(documents) > 1 and any(document.exercise for document in documents)
-        titles = [f"{n}. {d.title}".strip() if numbered else d.title for n, d in enumerate(documents, 1)]
+        titles = [document.title for document in documents]
+        if numbered:
+            titles = [f"{n}. {name}" if name else f"Problem {n}" for n, name in enumerate(titles, 1)]
         apart = apart and any(d.question for d in documents) and any(d.body for d in documents)
         blocks = [self.heading(self.escape(title), 0)] if title else []
         for document, heading in zip(documents, titles, strict=True):

@@ -46,7 +46,7 @@ def place(root: Node, size: Callable[[Words], float]) -> list[Placed]:
     """Each subtree gets a strip of its own, and each parent stands midway between its children."""
 
     def span(node: Node) -> float:
-        return max(max(map(size, node.lines), default=0) + 2, sum(map(span, node.children)), 3)
+        return max(max(map(size, node.lines), default=0) + 2, sum(map(span, node.children)), 5)
 
     def lines(node: Node) -> int:
         return max([len(node.lines), *map(lines, node.children)])

@@ -52,9 +52,9 @@ def definitions(entries: Iterable[Sequence[Any]]) -> str:
         r"\providecommand{\exactrisk}[1]{\exactriskvalue{exact}{#1}}",
         r"\providecommand{\exactriskdecimal}[1]{\exactriskvalue{decimal}{#1}}",
     ]
-    for key, exact, decimal in entries:
+    for key, exact, rounded in entries:
         safe = re.sub(r"[^A-Za-z0-9_()./,=+-]", "-", key)
-        for kind, text in (("exact", exact), ("decimal", decimal)):
+        for kind, text in (("exact", exact), ("decimal", rounded)):
             if text is not None:
                 lines.append(rf"\expandafter\gdef\csname exactrisk:{kind}:\detokenize{{{safe}}}\endcsname{{{text}}}")
     return "\n".join(lines) + "\n"

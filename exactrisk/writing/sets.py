@@ -156,8 +156,8 @@ class Sets:
         before: Condition = NEVER
         for relation in relations:
             test = shown = from_sympy(relation)
-            if isinstance(before, Compare) and isinstance(test, Compare) and before.left == test.left:
-                if before.operator[0] == test.operator[0] == "<" and test.left.is_Symbol:
+            match before, test:
+                case Compare(one, "<" | "<=", _), Compare(other, "<" | "<=", _) if one == other and one.is_Symbol:
                     shown = All((Not(before), test))
             texts.append(None if relation is S.true else self.statement(shown))
             before = test
