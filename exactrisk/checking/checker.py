@@ -1,6 +1,7 @@
 """Judging claims about a solved problem, over the whole range of its parameters."""
 
 import contextvars
+import time
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
@@ -17,7 +18,6 @@ from exactrisk.checking.numbers import near_miss, worked_out
 from exactrisk.checking.quantities import Quantity, find_quantity
 from exactrisk.checking.verdicts import ByCases, Finding, Judgement, Note, found, note, worst
 from exactrisk.errors import ExactRiskError, InvalidProblem, Unsupported, blame
-from exactrisk.exact.algebra import symbols_of
 from exactrisk.exact.evaluation import Undefined
 from exactrisk.exact.numbers import Number, expression
 from exactrisk.exact.signs import assuming
@@ -33,7 +33,7 @@ _MISTAKES_NAMED = 2
 
 def _in_time(work: Callable[[], Result], seconds: float) -> Result | None:
     """The result of `work`, or None if it runs out of time. Its errors are raised here."""
-    context = contextvars.copy_context()
+    context, deadline = contextvars.copy_context(), time.monotonic() + seconds
 
     def run() -> tuple[Any, Exception | None]:
         try:
@@ -43,7 +43,8 @@ def _in_time(work: Callable[[], Result], seconds: float) -> Result | None:
 
     with time_limit(seconds):
         result, error = attempt(run) or (None, None)
-    if error:
+    # An interruption inside one of FLINT's callbacks surfaces as some other error.
+    if error and time.monotonic() < deadline:
         raise error
     return result
 
@@ -98,10 +99,7 @@ class _Question:
         if quantity.field == "q" and outcome.analysis.costs.positive is None:
             raise InvalidProblem("there is no class 1. Claim the posteriors instead.")
         if quantity.kind == "asked":
-            varies = isinstance(self.shape, Expr) and not symbols_of(self.shape).isdisjoint(
-                outcome.statement.space.features
-            )
-            is_formula = varies or quantity.field.lower() in ("eta", "η")
+            is_formula = quantity.request.name == "eta" and not quantity.request.arguments
             kind = "numbers" if isinstance(self.shape, list | tuple | dict) else "formula" if is_formula else "number"
             self.quantity = replace(quantity, kind=kind)
         self.way = WAYS[self.quantity.kind]

@@ -85,8 +85,9 @@ def _read_numbers(answer: Any, statement: Statement, truth: Any) -> list[tuple[a
             raise InvalidProblem(f"one value is needed for each of: {', '.join(map(str, keys))}.")
         answer = [by_name[str(key)] for key in keys]
     items = answers.read_list(answer, len(truth or ()))
-    if truth and all(isinstance(row, Sequence | Mapping) for row in _entries(truth)):
-        items = [item for row in items for item in answers.read_list(row, len(_entries(truth)[0]))]
+    rows = _entries(truth or ())
+    if len(items) == len(rows) and all(isinstance(row, Sequence | Mapping) for row in rows):
+        return [sides for item, row in zip(items, rows, strict=True) for sides in _read_numbers(item, statement, row)]
     return [_read_number(item, statement) for item in items]
 
 

@@ -296,7 +296,7 @@ _misreading("costs transposed", "the costs of the two kinds of error are swapped
 _misreading("costs ignored", "the costs are ignored, and every error counts as 1", _unit_costs)
 
 
-@_mistake("factor 1/2 lost", r"the factor $\tfrac12$ of the cellwise identity is lost")
+@_mistake("factor 1/2 lost", "the factor 1/2 of the cellwise identity is lost")
 def _(at: Setting) -> Iterator[Any]:
     if at.field in _EXCESSES:
         yield times(fmpq(2), at.quantity.value(at.solved))

@@ -14,7 +14,8 @@ from exactrisk.exact.balls import ball, evaluator, hull, precision
 from exactrisk.exact.evaluation import Undefined, substitute
 from exactrisk.exact.identities import is_zero
 from exactrisk.exact.integrals import integrate
-from exactrisk.exact.named import Root, opened
+from exactrisk.exact.named import Root, Special, is_closed, opened
+from exactrisk.exact.nested import is_proved
 from exactrisk.exact.numbers import Number, expression, is_infinite, minus, number, times, total
 from exactrisk.exact.series import summation
 from exactrisk.exact.signs import compare, is_symbolic, sign
@@ -24,7 +25,7 @@ from exactrisk.reading.answers import Side
 from exactrisk.reading.numerals import Numeral
 
 Values = Mapping[Symbol, Expr]
-_BITS = 256
+_BITS = 64
 _NEARLY = 3
 """A wrong answer that agrees to this many digits is told so."""
 
@@ -82,14 +83,18 @@ def closeness(decimal: Numeral, truth: Number, least_digits: bool = True) -> Ver
     return "rounded" if decimal.cut_short and side == sign(decimal.value) else "last_digit"
 
 
-def digits_in_common(this: Number, that: Number, bits: int = _BITS) -> int:
+def digits_in_common(this: Number, that: Number) -> int:
     """A proved lower bound on the number of significant digits to which two numbers agree."""
     if is_symbolic(this) or is_symbolic(that):
         return 0
-    with precision(bits):
-        size = ball(that, bits).abs_lower()
-        gap = (ball(this, bits) - ball(that, bits)).abs_upper() / (size if size > 0 else 1)
-        return int(-float(gap.abs_upper().log() / arb(10).log())) if gap.is_finite() and 0 < gap < 1 else 0
+    for bits in (64, 4096 if is_closed(this) and is_closed(that) else 128):
+        with precision(bits):
+            size, gap = ball(that, bits).abs_lower(), ball(this, bits) - ball(that, bits)
+            share = gap.abs_upper() / (size if size > 0 else 1)
+            digits = int(-float(share.abs_upper().log() / arb(10).log())) if 0 < share < 1 else 0
+        if not gap.contains(0):
+            break
+    return digits
 
 
 def _rounds_inside(side: Side, before: Number, values: Values) -> bool:
@@ -135,11 +140,26 @@ def _against(side: Side, value: Number, truth: Number) -> Finding:
     return ROUNDED if verdict == "rounded" else wrong()
 
 
+def _is_estimate(value: Number) -> bool:
+    """Whether the digits of a value come from a quadrature whose error is not bounded with proof."""
+    if is_closed(value):
+        return False
+    return not is_proved(expression(value)) or not all(part.proved for part in expression(value).atoms(Special))
+
+
 def judge_number(sides: Sequence[Side], truth: Number, values: Values) -> Finding:
-    """A chain fails at its first false link. Otherwise it is judged by where it starts and where it ends."""
     numbers = [number(worked_out(side.value, values)) for side in sides]
     if any(map(is_infinite, numbers)):
         raise Undefined("it is infinite")
+    finding = _judge_chain(sides, numbers, truth, values)
+    if any(map(_is_estimate, (*numbers, truth))) and any(value != truth for value in numbers):
+        estimate = note("By a numerical estimate it is #1, but the estimate has no proof.", finding.verdict)
+        return Finding("undecided", (estimate,)) if finding.verdict != "undecided" else finding
+    return finding
+
+
+def _judge_chain(sides: Sequence[Side], numbers: list[Number], truth: Number, values: Values) -> Finding:
+    """A chain fails at its first false link. Otherwise it is judged by where it starts and where it ends."""
     links = []
     for step, ((left, before), (right, after)) in enumerate(pairwise(zip(sides, numbers, strict=True)), 1):
         links.append(_link(left, right, before, after, values))
@@ -169,6 +189,6 @@ def near_miss(sides: Sequence[Side], truth: Number, values: Values) -> Finding:
     if side.decimal and side.decimal.value.q > 1 and closeness(side.decimal, truth, least_digits=False) == "rounded":
         said = note("It is rounded too far. Give at least two significant digits.")
         return Finding("wrong", (said,), mistake="too few digits")
-    if (digits := digits_in_common(value, truth, 16 * _BITS if not expression(truth).has(*BINDERS) else 64)) >= _NEARLY:
+    if (digits := digits_in_common(value, truth)) >= _NEARLY:
         return found("wrong", "It agrees with the right value to #1 digits, and then differs.", digits)
     return Finding("wrong")

@@ -9,9 +9,11 @@ from exactrisk.checking.kinds import Area, Labels, Optimal
 from exactrisk.errors import InvalidProblem, Unsupported
 from exactrisk.exact.numbers import number
 from exactrisk.exact.signs import compare
+from exactrisk.reading.requests import read_request
 from exactrisk.reading.statement import scope_of
 from exactrisk.risk.analysis import Analysis, Cell
 from exactrisk.risk.outcome import Outcome, plain
+from exactrisk.risk.quantities import answer
 from exactrisk.risk.results import NEEDS_BAYES, OF_BAYES, OF_CELL, OF_PARTITION, lookup
 from exactrisk.risk.statement import Solved
 
@@ -44,8 +46,6 @@ class Quantity:
         if self.constant is not None:
             return number(solved.statement.values[self.constant])
         if self.request is not None:
-            from exactrisk.risk.quantities import answer
-
             # Values for the parameters reach a request as they reach any other part of the statement.
             return answer(solved.statement.ask[self.field], solved).value
         if self.field in NEEDS_BAYES and (reason := solved.analysis.bayes_unavailable):
@@ -104,10 +104,8 @@ def find_quantity(typed: str, outcome: Outcome) -> Quantity:
     except InvalidProblem as unknown:
         if not unknown.message.startswith("there is no result"):
             raise
-        from exactrisk.reading.requests import read_request
-
         try:
             request = read_request(typed.strip(), scope_of(statement))
         except InvalidProblem as other:
-            raise unknown if "Did you mean" in unknown.message and "(" not in typed else other from None
+            raise unknown if "Did you mean" in unknown.message and "Did you" not in other.message else other from None
     return Quantity(typed.strip(), "asked", request=request)

@@ -22,7 +22,7 @@ from exactrisk.regions.conditions import Condition
 from exactrisk.risk.statement import Statement
 
 DIGITS = 6
-_LONGEST_CELL = 44
+_LONGEST_CELL = 48
 _MISTAKES_LISTED = 15
 
 

@@ -13,6 +13,7 @@ from sympy import Basic, Expr, S, Symbol
 
 from exactrisk import limits
 from exactrisk.errors import InvalidProblem, suggest
+from exactrisk.reading.arithmetic import bulk
 from exactrisk.reading.formulas import read_condition
 from exactrisk.reading.meaning import LOGICAL, bare
 from exactrisk.reading.numerals import Numeral, python_number
@@ -49,6 +50,21 @@ class _AnswerReader(Reader):
     def __init__(self, text: str, scope: Scope, replace: Replace | None = None) -> None:
         super().__init__(text, scope, answer=True)
         self.replace = replace
+
+    def _term(self, node: Node) -> Expr:
+        return self._manageable(super()._term(node))
+
+    def _factors(self, node: Node) -> Expr:
+        return self._manageable(super()._factors(node))
+
+    def _power(self, node: Node) -> Expr:
+        return self._manageable(super()._power(node))
+
+    @staticmethod
+    def _manageable(value: Expr) -> Expr:
+        """A proof of equality multiplies everything out, inside FLINT, where no time limit can stop it."""
+        limits.enforce(bulk(value)[0], limits.TERMS, "terms when multiplied out")
+        return value
 
     def _number(self, node: Node) -> Expr:
         numeral = node.signs[0]
@@ -270,7 +286,7 @@ def read_rule(
         return [(None, read_condition(value, scope))]
     text = _without_names(value, lambda name: name not in labels and _names_a_region(name, scope))
     if not any(_RULE_IFS.search(name) or _RULE_WORDS.search(name) for name in (*scope.category_names, *labels)):
-        text = _RULE_WORDS.sub(lambda found: " " * len(found[0]), text)
+        text = re.sub(r"(?<=[,;] )and\b", "   ", _RULE_WORDS.sub(lambda found: " " * len(found[0]), text))
         text = _RULE_IFS.sub(lambda found: "if".ljust(len(found[0])), text)
     if constant := re.fullmatch(r"(?i)\s*(?:always\s+(.+?)|(.+?)\s+(?:always|everywhere|for all \w+))\s*", text):
         return [(_known(constant[1] or constant[2], labels), ALWAYS)]

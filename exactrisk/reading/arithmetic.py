@@ -61,6 +61,22 @@ def degree(value: Expr) -> float:
     return 1 if value.free_symbols else 0
 
 
+def bulk(value: Expr) -> tuple[int, int, frozenset[Expr]]:
+    """Bounds on the number of terms and on the degree of `value` multiplied out, and what it is a polynomial in."""
+    if value.is_Rational:
+        return 1, 0, frozenset()
+    if value.is_Pow and value.exp.is_Rational and abs(value.exp.p) > value.exp.q:
+        (count, height, kernels), n = bulk(value.base), abs(value.exp.p) // value.exp.q
+        count, height = math.comb(n + count - 1, min(n, count - 1, 100)), height * n
+    elif value.is_Add or value.is_Mul:
+        counts, heights, sets = zip(*map(bulk, value.args), strict=True)
+        count, height = (sum(counts), max(heights)) if value.is_Add else (math.prod(counts), sum(heights))
+        kernels = frozenset().union(*sets)
+    else:
+        return 1, 1, frozenset([value])
+    return min(count, math.comb(height + len(kernels), len(kernels))), height, kernels
+
+
 def _checked(value: Expr) -> Expr:
     for factor in sp.Mul.make_args(value):
         if factor.is_Rational and _digits(factor) > limits.NUMBER_DIGITS:
