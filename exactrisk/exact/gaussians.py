@@ -54,6 +54,8 @@ def _quadrature(integrand: Callable[[acb, bool], acb], end: arb, bits: int) -> a
 class OwenT(Special):
     """T(h, a), the integral of exp(-h^2 (1 + t^2)/2) / (2 pi (1 + t^2)) over t from 0 to a."""
 
+    is_positive = True
+
     def enclose(self, bits: int) -> arb:
         h, a = (ball(argument, bits + 20) for argument in self.args)
         with precision(bits + 20):
@@ -92,13 +94,15 @@ def polygon_probability(sides: Sequence[HalfPlane], cov: Sequence[Sequence[Expr]
     spread = root(expanded(cov[0][0] * cov[1][1] - cov[0][1] ** 2))
     parts: list[Number] = []
     touching = []
-    for a, c in sides:
+    for i, (a, c) in enumerate(sides):
         variance = inner(a, a)
         ends: list[Number] = [-S.Infinity, S.Infinity]
-        for b, d in sides:
+        for j, (b, d) in enumerate(sides):
             cross, room = expanded(a[0] * b[1] - a[1] * b[0]), expanded(d - quotient(inner(a, b) * c, variance))
             if not (side := sign(cross)):
-                ends = ends if b is a or sign(room) > 0 else [ZERO, ZERO]
+                # Of sides that coincide, the first counts.
+                if sign(room) < 0 or (sign(room) == 0 and (j < i or sign(inner(a, b)) < 0)):
+                    ends = [ZERO, ZERO]
             elif compare(end := quotient(room, cross), ends[side > 0]) == -side:
                 ends[side > 0] = end
         if compare(*ends) >= 0:
@@ -119,6 +123,8 @@ def polygon_probability(sides: Sequence[HalfPlane], cov: Sequence[Sequence[Expr]
 
 class Trivariate(Special):
     """P(Z1 < h1, Z2 < h2, Z3 < h3) for standard normals with correlations r12, r13 and r23."""
+
+    is_positive = True
 
     def enclose(self, bits: int) -> arb:
         h, r = ([ball(argument, bits + 30) for argument in half] for half in (self.args[:3], self.args[3:]))

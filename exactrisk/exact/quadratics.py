@@ -62,6 +62,8 @@ class QuadraticTail(Special):
     moments b' A^k b for k = 0, 1, ... that its distinct eigenvalues need. All stay rational under whitening.
     """
 
+    is_positive = True
+
     def _spectrum(self, bits: int) -> list[tuple[arb, int, arb]]:
         """Each distinct eigenvalue, its multiplicity, and the squared length of b along it."""
         polynomial = fmpq_poly([number(c) for c in self.args[1]])

@@ -6,10 +6,11 @@ from sympy import Expr, Integral, Symbol
 from exactrisk.errors import Undecided
 from exactrisk.exact.algebra import BINDERS, parts_in, symbols_of
 from exactrisk.exact.balls import NAN, ball, evaluator, hull, precision
+from exactrisk.exact.branches import U, unfolded
 from exactrisk.exact.expansions import Bound
 from exactrisk.exact.isolation import enclose_root
 from exactrisk.exact.named import Root, opened
-from exactrisk.exact.numbers import INFINITY, Number, expression, is_infinite, number
+from exactrisk.exact.numbers import INFINITY, ZERO, Number, expression, is_infinite, number
 from exactrisk.exact.pieces import is_kinked, smooth_pieces
 from exactrisk.exact.signs import between, compare, floor
 from exactrisk.exact.tails import balanced, starts, t, tail_size, towards
@@ -60,6 +61,12 @@ class Quadrature:
     def _end(self, end: Number, side: int, inner: Number, bits: int, tolerance: arb) -> arb:
         """From a regular point to an infinite or singular end, as an integral over t."""
         key = expression(end), side
+        if not is_infinite(end) and (found := unfolded(self.formula, self.x, *key)):
+            integrand, n = found
+            if Quadrature(integrand, U)._is_regular(ZERO):
+                with precision(bits + 40):
+                    reach = (side * (ball(inner, bits + 40) - ball(end, bits + 40))).root(n)
+                    return _gauss(integrand, U, arb(0), reach, bits, tolerance)
         if key not in self._tails:
             integrand = balanced(towards(self.formula, self.x, end, side)) * (1 if is_infinite(end) else t**-2)
             self._tails[key] = integrand, tail_size(integrand)

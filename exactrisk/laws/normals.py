@@ -17,7 +17,7 @@ from exactrisk.exact.evaluation import value_at
 from exactrisk.exact.gaussians import normal_between, orthant, polygon_probability, quotient, root
 from exactrisk.exact.numbers import ONE, ZERO, Number, dot, expression, is_infinite, minus, number, times, total
 from exactrisk.exact.quadratics import Matrix, Quadratic, conjugate_directions, tail_of
-from exactrisk.exact.signs import compare, is_symbolic, sign
+from exactrisk.exact.signs import by_value, compare, is_symbolic, sign
 from exactrisk.laws import slices
 from exactrisk.laws.axes import LENGTH, Axis
 from exactrisk.laws.named import BY_NAME, Named
@@ -25,6 +25,7 @@ from exactrisk.regions.carving import Carver
 from exactrisk.regions.conditions import All
 from exactrisk.regions.forms import Features, changed, kernels, slopes
 from exactrisk.regions.intervals import LINE, Intervals, on_line
+from exactrisk.regions.polytopes import over
 from exactrisk.regions.region import Space
 from exactrisk.regions.shapes import Block, form_condition, groups
 
@@ -214,8 +215,13 @@ def _flat_probability(tests: Sequence[tuple[Vector, Intervals]], normal: Normal)
         ]
         if any(compare(*pair) == 0 for pair in ends):
             continue
-        if len(tests) == 1:
-            parts.append(normal_between(*ends[0], ZERO, number(cov[0][0])))
+        if len(basis) == 1:
+            rates = [number(quotient(normal.covariance(vector, basis[0]), cov[0][0])) for vector in vectors]
+            lows, highs = zip(
+                *([over(number(e), r) for e in p[:: sign(r)]] for p, r in zip(ends, rates, strict=True)), strict=True
+            )
+            lo, hi = max(lows, key=by_value), min(highs, key=by_value)
+            parts.append(normal_between(lo, hi, ZERO, number(cov[0][0])) if compare(lo, hi) < 0 else ZERO)
         elif len(basis) == 2:
             inverse, sides = inverted([list(map(number, row)) for row in cov])[0], []
             for vector, pair in zip(vectors, ends, strict=True):
@@ -289,6 +295,11 @@ def _probability(block: Block, normal: Normal) -> Number:
     q = None if others else quadratic_of(form, normal.features)
     if q and len(_basis([*q.a, q.b])[0]) > 1 and (found := _quadratic_probability(q, values, normal)) is not None:
         return found
+    for form, values in block.items():
+        if normal.vector(form) is None and is_infinite(values.spans[-1][1][0]):
+            # Both sides of a curve come from one integral, so they add up exactly.
+            rest = {other: block[other] for other in block if other != form}
+            return minus(_probability(rest, normal), _probability({**rest, form: ~values}, normal) if ~values else ZERO)
     return _projected([S.One], block, normal)[0]
 
 

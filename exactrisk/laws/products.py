@@ -9,7 +9,7 @@ from functools import cached_property, reduce
 from flint import fmpq
 from sympy import Add, Expr, Mul, S, Symbol
 
-from exactrisk.errors import ExactRiskError
+from exactrisk.errors import ExactRiskError, Unsupported
 from exactrisk.exact.algebra import symbols_of
 from exactrisk.exact.evaluation import substitute, value_at
 from exactrisk.exact.numbers import INFINITY, ONE, ZERO, Number, expression, is_infinite, number, times, total
@@ -40,6 +40,7 @@ class Product:
         self.features = frozenset(axes)
         self.improper = frozenset(x for x, axis in axes.items() if axis.law is None)
         self.has_sliced = False
+        self._witnesses: dict[tuple[object, ...], Position | None] = {}
         self._known: dict[tuple[object, ...], Sequence[Number]] = {}
 
     def ordered(self, features: Features) -> list[Symbol]:
@@ -183,11 +184,25 @@ class Product:
                     parts.append([times(mass, value) for value in self.integrals(there, section, group - {x})])
             return [total(column) for column in zip([ZERO] * len(formulas), *parts, strict=True)]
         axes = [self.axes[x] for x in order]
+        if polytopes(block, order) is None:
+            # A curve that misses the block is left out, so that the mass is written as that of the plainer block.
+            if self.is_void(block, group):
+                return [ZERO] * len(formulas)
+            for form in (form for form in block if not form.is_Symbol):
+                if self.is_void({**block, form: ~block[form]}, group):
+                    return self.integrals(formulas, {other: block[other] for other in block if other != form}, group)
         if all(axis.normal for axis in axes):
             return normals.normal_integrals(formulas, block, normals.Normal.of(axes, self.covariances))
         found = flat_integrals(formulas, block, axes)
         self.has_sliced |= found is None
         return slices.sliced(formulas, block, axes) if found is None else found
+
+    def is_void(self, block: Block, features: Features | None = None) -> bool:
+        """Whether a block is proved to have no mass."""
+        try:
+            return not all(block.values()) or self.witness(block, features) is None
+        except Unsupported:
+            return False
 
     def witness(self, block: Block, features: Features | None = None) -> Position | None:
         """The coordinates that matter of a point around which the block has positive measure, if it has any."""
@@ -196,7 +211,10 @@ class Product:
             return None
         point: Position = {}
         for group in sorted(groups(features & symbols_of(form) for form in inside), key=len):
-            if (found := self._witness(part_in(inside, group), group)) is None:
+            part = part_in(inside, group)
+            if (key := (fingerprint(part), group)) not in self._witnesses:
+                self._witnesses[key] = self._witness(part, group)
+            if (found := self._witnesses[key]) is None:
                 return None
             point |= found
         return {x: point[x] if x in point else self.axes[x].point(LINE) for x in self.ordered(features)}

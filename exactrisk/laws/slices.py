@@ -29,6 +29,10 @@ Given = Mapping[Symbol, Number]
 _MOST_FEATURES = 3
 
 
+class _TooSlow(Unsupported):
+    """Another order of the features is unlikely to do better."""
+
+
 def _section(block: Block, axis: Axis, given: Given) -> Intervals:
     """The values of the last feature that lie in the block."""
     values = block.get(axis.x, LINE) & axis.hull
@@ -116,9 +120,9 @@ def _orders(block: Block, axes: Sequence[Axis], formulas: Sequence[Expr] = ()) -
     factors = {factor for formula in formulas for term in Add.make_args(formula) for factor in Mul.make_args(term)}
 
     def effort(order: Sequence[Axis]) -> float:
-        y, is_counted = order[-1].x, bool(order[-1].line.lattice)
+        y, is_counted = order[-1].x, bool(order[-1].line.lattice) and not order[0].line.lattice
         awkward = any(not (is_polynomial(factor, y) or isinstance(factor, sympy.exp)) for factor in factors)
-        return max((_difficulty(form, y) for form in block), default=0) + 20 * is_counted + awkward / 2
+        return max((_difficulty(form, y) for form in block), default=0) + 100 * is_counted + awkward / 2
 
     found = [order for order in sorted(permutations(axes), key=effort) if effort(order) < 100]
     return found[:2]
@@ -140,7 +144,7 @@ def _patiently(work: Callable[[], Result]) -> Result:
     with time_limit(limits.SLICING_SECONDS):
         found = attempt(guarded)
     if found is None:
-        raise errors[0] if errors else Unsupported("slicing it took too long.")
+        raise errors[0] if errors else _TooSlow("slicing it took too long.")
     return found[0]
 
 
@@ -162,6 +166,8 @@ def sliced(formulas: Sequence[Expr], block: Block, axes: Sequence[Axis], once: b
             found.append(_patiently(lambda order=order: _integrals(formulas, block, order, {})))  # type: ignore[misc]
         except Unsupported as error:
             reason = error.message
+            if isinstance(error, _TooSlow):
+                break
             continue
         if once or all(map(is_closed, found[-1])):
             break

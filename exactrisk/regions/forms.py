@@ -20,6 +20,8 @@ Features = frozenset[Symbol]
 Term = frozenset[tuple[Features, Expr]]
 """A product of kernels, each with the features that it holds."""
 
+_LARGEST_MULTIPLE = 1000
+
 
 def apart(formula: Expr, features: Features, kind: type[Add | Mul] = Mul) -> tuple[Expr, Expr]:
     """The factors (or summands) without any of the features, and the others."""
@@ -165,7 +167,8 @@ def normalised(h: Expr, features: Features) -> tuple[Expr, int, Number]:
     unit = found[min(found, key=lambda kernel: (-sympy.count_ops(kernel), sympy.default_sort_key(kernel)))]
     shares = [c / unit if (c / unit).is_Rational else cancelled(c / unit) for c in found.values()]
     if all(share.is_Rational for share in shares):
-        unit *= expression(reduce(fmpq.gcd, map(number, shares)))
+        step = expression(reduce(fmpq.gcd, map(number, shares)))
+        unit *= step if step.q <= _LARGEST_MULTIPLE else 1
     else:
         unit = S(sign(unit))
     ratios = [c / unit if (c / unit).is_Rational else cancelled(c / unit) for c in found.values()]
