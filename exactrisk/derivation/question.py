@@ -8,6 +8,8 @@ from sympy import Expr, S, Symbol
 from exactrisk.derivation.figures import Node
 from exactrisk.derivation.figures import Tree as Drawing
 from exactrisk.derivation.formulas import Cases, Formula, Holds, Math, Name, Power, listed, plus, tex, times
+from exactrisk.derivation.quantities import phrase
+from exactrisk.derivation.searching import task
 from exactrisk.derivation.steps import Block, Items, Paragraph, Table, Words, chain, display, paragraph, say, series
 from exactrisk.derivation.working import LISTED, Wording
 from exactrisk.exact.numbers import Number, expression
@@ -325,7 +327,7 @@ def _tasks(words: Wording) -> Iterator[Words]:
     for unknown in statement.unknowns:
         yield say("Find the constant #1.", unknown)
     if statement.search is not None:
-        yield say("Find the best partition.")
+        yield task(statement.search)
     has_cells = statement.partition is not None or statement.search is not None
     if has_cells and any(label is not None for label in statement.labels or ()):
         yield say("Find the risk of the classifier#1.", () if statement.partition_key == "tree" else say(" $g$"))
@@ -335,4 +337,4 @@ def _tasks(words: Wording) -> Iterator[Words]:
     if has_cells:
         yield say("Find the excess risk.")
     if statement.ask:
-        yield say("Find #1.", series([say("#1", text.replace("_", " ")) for text in statement.ask]))
+        yield say("Find #1.", series([phrase(words, request) for request in dict.fromkeys(statement.ask.values())]))

@@ -9,8 +9,10 @@ from exactrisk.derivation.cells import cell_steps
 from exactrisk.derivation.figures import Figure
 from exactrisk.derivation.naming import Names
 from exactrisk.derivation.plots import figures
+from exactrisk.derivation.quantities import asked_steps
 from exactrisk.derivation.question import question
 from exactrisk.derivation.risks import bayes_risk_steps, excess_steps, risk_steps
+from exactrisk.derivation.searching import search_steps
 from exactrisk.derivation.steps import Block, Document, Heading, Style, chain, display, paragraph, say
 from exactrisk.derivation.summary import answer, summary, unavailable
 from exactrisk.derivation.working import DIGITS, Wording, Working
@@ -35,6 +37,7 @@ def sections(working: Working) -> Iterator[Block]:
         yield Heading(say("The constant"))
         yield paragraph("The total probability must be 1, which gives")
         yield display(chain(k, *working.result(working.statement.values[k])))
+    yield from search_steps(working)
     if analysis.cells:
         yield from cell_steps(working)
         yield from risk_steps(working)
@@ -47,6 +50,7 @@ def sections(working: Working) -> Iterator[Block]:
             yield from excess_steps(working)
     if working.illustrated:
         yield from figures(working)
+    yield from asked_steps(working)
 
 
 _BODIES: dict[str, Callable[[Working], Iterable[Block]]] = {"answer": answer, "solution": solution, "summary": summary}

@@ -40,8 +40,7 @@ def _beta(power: Expr, base: Expr, other: Expr, x: Symbol, width: Expr) -> Expr 
     return _raised(height, other) * _raised(width, power + 1) / k * gamma(a) * gamma(b) / gamma(expanded(a + b))
 
 
-def complete_integral(formula: Expr, x: Symbol, lo: Number, hi: Number) -> Expr | None:
-    """The integral of one product of powers and exponentials, if it is one of the three."""
+def _from_start(formula: Expr, x: Symbol, lo: Number, hi: Number) -> Expr | None:
     constant, kernel = split(formula, x)
     start = S.Zero if is_infinite(lo) else expression(lo)
     growth, powers = S.Zero, {}
@@ -65,3 +64,9 @@ def complete_integral(formula: Expr, x: Symbol, lo: Number, hi: Number) -> Expr 
         (base,) = others
         found = _beta(powers.get(x, S.Zero), base, powers[base], x, expression(hi) - start)
     return None if found is None else constant * found
+
+
+def complete_integral(formula: Expr, x: Symbol, lo: Number, hi: Number) -> Expr | None:
+    """The integral of one product of powers and exponentials, if it is one of the three, or its mirror image is."""
+    found = _from_start(formula, x, lo, hi)
+    return _from_start(formula.xreplace({x: -x}), x, -hi, -lo) if found is None else found

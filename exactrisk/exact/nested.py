@@ -34,6 +34,12 @@ def fresh(name: str, taken: Sequence[Expr]) -> Symbol:
     return Symbol(next(n for n in (name, *(f"{name}{i}" for i in range(len(names) + 1))) if n not in names), real=True)
 
 
+def stride(lo: Number, hi: Number) -> fmpq:
+    """A point at which to halve a range. Steps towards an infinite end double."""
+    point = between(lo, hi)
+    return point if is_infinite(lo) == is_infinite(hi) else point + (abs(point) if is_infinite(hi) else -abs(point))
+
+
 def _inner(formula: Expr, x: Symbol) -> list[Expr]:
     return [part for part in parts_in(formula, x) if isinstance(part, BINDERS)]
 
@@ -71,7 +77,7 @@ def _opaque(point: fmpq) -> Expr:
     return named_root(y - expression(point), y, point - 1, point + 1)
 
 
-def _real(formula: Expr, x: Symbol, bits: int) -> Real:
+def at_rationals(formula: Expr, x: Symbol, bits: int) -> Real:
     """The formula as a function of a rational x. Call it inside `precision`."""
     inner = _inner(formula, x)
     names = [Dummy(real=True) for _ in inner]
@@ -149,13 +155,11 @@ def monotone_root(h: Expr, x: Symbol, lo: Number, hi: Number, rising: int) -> Nu
     # The ends may be singular, so they are first drawn in to rationals.
     ends, drawn = [lo, hi], [False, False]
     with precision(128):
-        f = _real(h, x, 48 if _inner(h, x) else 100)
-        for step in range(_MOST_STEPS):
+        f = at_rationals(h, x, 48 if _inner(h, x) else 100)
+        for _ in range(_MOST_STEPS):
             if all(drawn):
                 return _bracketed(h, x, *ends)
-            point = between(*ends)
-            if is_infinite(ends[0]) != is_infinite(ends[1]):
-                point += (1 if is_infinite(ends[1]) else -1) * (2**step - 1)
+            point = stride(*ends)
             near = between(point, ends[1]), between(ends[0], point)
             for point in [point] if ball_sign(f(point)) else near:  # noqa: B020
                 if not (side := ball_sign(f(point))):
@@ -187,7 +191,7 @@ def _estimated_integral(formula: Expr, x: Symbol, lo: Number, hi: Number, bits: 
     # Digits cancel near a turning point of a root, where the integrand may be as large as an inverse square root.
     context.prec, working = bits, 3 * bits
     with precision(working + 40):
-        f = _real(formula, x, working)
+        f = at_rationals(formula, x, working)
 
         def integrand(point: mpmath.mpf) -> mpmath.mpf:
             sign, mantissa, exponent, _ = point._mpf_
@@ -213,7 +217,7 @@ def _enclosed(value: Expr, bits: int) -> arb:
             # Most of the steps are taken at a low precision, where they are cheap.
             rough = enclose_nested(value, bits // 2) if bits > 64 else NAN
             ends = map(to_rational, (rough.lower(), rough.upper())) if rough.is_finite() else rational_window(lo, hi)
-            return _narrowed(_real(formula, x, bits + 16), *ends, bits)
+            return _narrowed(at_rationals(formula, x, bits + 16), *ends, bits)
         if isinstance(value, Sum):
             return _double_sum(formula, x, int(lo.p), bits)
         return _estimated_integral(formula, x, lo, hi, bits)

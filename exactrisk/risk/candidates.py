@@ -16,7 +16,7 @@ from exactrisk.exact.fields import cancelled, factored
 from exactrisk.exact.identities import is_zero
 from exactrisk.exact.isolation import isolated_chart
 from exactrisk.exact.named import Root, is_closed, named_integral
-from exactrisk.exact.nested import fresh
+from exactrisk.exact.nested import fresh, stride
 from exactrisk.exact.numbers import Number, expression, is_infinite, minus, number, total
 from exactrisk.exact.signs import between, compare, is_symbolic
 from exactrisk.exact.zeros import sign_chart
@@ -135,7 +135,7 @@ class _OneCut:
                 if halvings >= _HALVINGS and not any(self._is_outermost(end, known[end]) for end in (lo, hi)):
                     halves.append((lo, hi))
                     continue
-                middle = _middle(lo, hi)
+                middle = stride(lo, hi)
                 known[middle] = self._tried([mass([arb(middle)]) for mass in masses])  # type: ignore[assignment]
                 halves += [(lo, middle), (middle, hi)]
             if halves == ranges:
@@ -210,14 +210,6 @@ class _OneCut:
                 left = [m + ball(g, _BITS) for m, g in zip(left, lattice.at(int(cuts[-1].p)), strict=True)]
                 cuts.append(cuts[-1] + 1)
         return cuts
-
-
-def _middle(lo: Number, hi: Number) -> Number:
-    """Steps towards an infinite end double."""
-    if is_infinite(lo) == is_infinite(hi):
-        return between(lo, hi)
-    point = between(lo, hi)
-    return point + (abs(point) if is_infinite(hi) else -abs(point))
 
 
 def turning_points(line: Line, criterion: str, window: Span) -> list[Edge]:

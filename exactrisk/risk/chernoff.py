@@ -5,7 +5,7 @@ from functools import cache
 
 import sympy
 from flint import fmpq
-from sympy import Dummy, Expr, S, exp, log
+from sympy import Dummy, Expr, S, Symbol, exp, log
 
 from exactrisk.errors import Unsupported
 from exactrisk.exact.algebra import expanded, parts_in, size, symbols_of
@@ -88,6 +88,8 @@ def _named(line: Line, negative: int) -> tuple[Number, Number]:
         pass
     s = fresh("s", [line.x, expression(slope(HALF))])
     h = expression(pointwise.expectation(line, _blend(s, negative, slope=True), named=True))
+    # The exponent will stand inside an integral over x, so its own integrals take another variable.
+    h = h.xreplace({Symbol(line.x.name): Symbol(fresh("y", [h]).name)})
     best = monotone_root(h, s, *(end, HALF)[::side], 1)
     return best, pointwise.expectation(line, _blend(expression(best), negative), named=True)
 

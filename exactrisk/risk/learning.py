@@ -90,16 +90,18 @@ def chances(cells: Sequence[Cell], costs: Costs, n: int) -> list[list[Number]]:
     return found
 
 
+def extra_risk(cell: Cell, chances: Sequence[Number]) -> Number:
+    """What a cell is expected to lose by taking each label with these probabilities, and not always its best."""
+    costs = cell.analysis.costs
+    return total(times(chance, minus(costs.of(d, cell.masses), cell.majority_risk)) for d, chance in enumerate(chances))
+
+
 def expected_risk(analysis: Analysis, n: Expr) -> Answer:
     if analysis.partition is None:
         raise InvalidProblem("it needs a partition, whose labels are learnt. Give cuts, cells, tree or search.")
     costs, cells = analysis.costs, analysis.cells
     analysis.results[f"chances {n}"] = found = chances(cells, costs, int(n))
-    estimation = total(
-        times(chance, minus(costs.of(label, cell.masses), cell.majority_risk))
-        for cell, row in zip(cells, found, strict=True)
-        for label, chance in enumerate(row)
-    )
+    estimation = total(map(extra_risk, cells, found))
     details = {"estimation_error": estimation}
     if not analysis.bayes_unavailable:
         details = {"approximation_error": minus(analysis.majority_risk, analysis.bayes_risk), **details}

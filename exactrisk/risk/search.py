@@ -183,7 +183,8 @@ def _optimal_among(search: Search, has_grid: bool, is_exact: bool) -> str:
     if search.method == "greedy":
         return f"each split has the least {name} among the splits of its cell{where}{margin}; the tree need not be best"
     if search.cuts is None:
-        return f"the least {name} among trees of depth at most {search.depth} that split one feature at a time{where}{margin}"
+        trees = f"trees of depth at most {search.depth} that test one feature at a time"
+        return f"the least {name} among {trees}{where}{margin}"
     return f"the least {name} among partitions by at most {search.cuts} cut{'s' * (search.cuts != 1)}{where}{margin}"
 
 
