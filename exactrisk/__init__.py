@@ -36,6 +36,7 @@ if TYPE_CHECKING:
         Uniform,
         Weibull,
     )
+    from exactrisk.report import Claim, ClassReport, Report
     from exactrisk.solution import Cell, Solution
 
 __version__ = "0.1.0"
@@ -46,6 +47,8 @@ __all__ = [
     "Cauchy",
     "Cell",
     "ChiSquared",
+    "Claim",
+    "ClassReport",
     "DiscreteUniform",
     "ExactRiskError",
     "Exponential",
@@ -63,6 +66,7 @@ __all__ = [
     "Poisson",
     "Problem",
     "Rayleigh",
+    "Report",
     "Root",
     "Solution",
     "StudentT",
@@ -75,7 +79,13 @@ __all__ = [
     "load",
 ]
 
-_HOMES = {"Problem": "problem", "load": "problem", "Solution": "solution", "Cell": "solution", "Root": "exact.named"}
+_HOMES = {
+    "Problem": "problem",
+    "load": "problem",
+    "Solution": "solution",
+    "Cell": "solution",
+    "Root": "exact.named",
+} | dict.fromkeys(("Claim", "ClassReport", "Report"), "report")
 
 
 def __getattr__(name: str) -> Any:

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, Generic, TypeVar, overload
 from sympy import Basic, Expr, Symbol
 
 from exactrisk.presenting import Presentable
-from exactrisk.reading.statement import read_values
+from exactrisk.reading.statement import read_values, scope_of
 from exactrisk.regions.conditions import Condition, rewrite
 from exactrisk.regions.symbolic import as_relation, as_set, renamed
 from exactrisk.risk.outcome import Outcome
@@ -136,6 +136,23 @@ class Solution(Presentable):
     def asked(self) -> dict[str, Any]:
         """The quantities of `ask`, keyed as typed."""
         return self._public(self.outcome.asked)
+
+    @property
+    def details(self) -> dict[str, dict[str, Any]]:
+        """What comes with some of the quantities of `ask`, such as the best exponent of Chernoff's bound."""
+        return self._public(self.outcome.details)
+
+    def ask(self, quantity: str) -> Any:
+        """One further quantity, such as "gini" or "knn(3)"."""
+        from exactrisk.reading.requests import read_request
+
+        request = read_request(quantity, scope_of(self.outcome.statement))
+        return self._public(self.outcome.asking(quantity, request))
+
+    @property
+    def optimal_among(self) -> str | None:
+        """For a partition that `search` found, the partitions of which it is the best."""
+        return getattr(self.outcome.analysis, "optimal_among", None)
 
     @property
     def constants(self) -> dict[str, Expr]:

@@ -87,6 +87,8 @@ def test_decimals_round_correctly_at_a_hidden_halfway_point():
         ("exp(-x - exp(-x))", [-3, 0, oo], True),
         ("1/(x*sqrt(x**2 + 1))", [1, 2], True),
         ("exp(-x**2)*erf(2*x + 1)", [-oo, 0, oo], True),
+        ("sqrt(x**2 + 1)/x**2", [1, 2], True),
+        ("1/(x**2*sqrt(9 - x**2))", [1, 3], True),
         ("x**x", [0, 1], False),
         ("exp(x)/(x**3*(exp(x) + 7))", [2, 10, 200, oo], False),
         ("x*floor(3*x)", [0, Rational(1, 3), Rational(2, 3), 1], True),
@@ -204,7 +206,7 @@ def test_a_general_solver_that_hangs_is_stopped():
 
 
 def test_without_the_general_solvers_a_value_is_still_exact():
-    keys = {"distribution": "Uniform(1, 2)", "eta": "1/(2x sqrt(x^2 + x + 1))"}
+    keys = {"distribution": "Uniform(1, 2)", "eta": "sin(x^2/4)/2"}
     closed, named = (Problem(**keys).solve(time_limit=seconds).to_dict(30)["bayes_risk"] for seconds in (30, 0))
     assert (closed["closed_form"], named["closed_form"], closed["decimal"]) == (True, False, named["decimal"])
 

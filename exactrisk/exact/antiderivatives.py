@@ -8,7 +8,18 @@ import sympy
 from sympy import Add, Dummy, Expr, Mul, Rational, S, Symbol, cos, erf, exp, log, pi, sin, sqrt, tan
 
 from exactrisk.errors import ExactRiskError
-from exactrisk.exact.algebra import coefficients, combination, expanded, linear, parts_in, split, symbols_of, terms
+from exactrisk.exact.algebra import (
+    coefficients,
+    combination,
+    expanded,
+    linear,
+    parts_in,
+    size,
+    split,
+    symbols_of,
+    terms,
+)
+from exactrisk.exact.balls import can_enclose
 from exactrisk.exact.charts import sign_at
 from exactrisk.exact.evaluation import KINKS, logarithm, radical, substitute, value_at
 from exactrisk.exact.fields import Field, cancelled, factored
@@ -20,6 +31,7 @@ from exactrisk.exact.tails import limit
 from exactrisk.exact.timelimit import attempt
 
 _DEEPEST = 10
+_LONGEST = 350
 _SIMPLER_DERIVATIVE = (log, sympy.atan, sympy.asin, sympy.acos, erf, sympy.erfc, sympy.lowergamma, sympy.Ei)
 
 
@@ -220,6 +232,27 @@ def _substitution(kernel: Expr, place: Place) -> Expr | None:
     return _changed(scaled.xreplace(spelling) / (k * v), place, v, x**k) if k > 1 else None
 
 
+def _euler(kernel: Expr, place: Place) -> Expr | None:
+    """Euler's substitutions make a rational function of x and the square root of a quadratic rational."""
+    x, u = place.x, Dummy(real=True)
+    roots = [part for part in parts_in(kernel, x) if part.is_Pow and part.exp.is_Rational and part.exp.q == 2]
+    found = coefficients(roots[0].base, x) if len({part.base for part in roots}) == 1 else None
+    if found is None or len(found) != 3 or not sign(found[2]):
+        return None
+    (c, b, a), root = found, sqrt(roots[0].base)
+    r = radical(sign(a) * a, S.Half)
+    if sign(a) > 0:
+        meaning, inverse = r * x + root, (u**2 - c) / (2 * r * u + b)
+        surd = u - r * inverse
+    else:
+        width = radical(expanded(b**2 - 4 * a * c), S.Half) / -a
+        first = -b / (2 * a) - width / 2
+        meaning, inverse = sqrt(x - first) / sqrt(first + width - x), first + width * u**2 / (1 + u**2)
+        surd = r * width * u / (1 + u**2)
+    moved = kernel.xreplace({part: surd**part.exp.p for part in roots}).xreplace({x: inverse}) * inverse.diff(u)
+    return _changed(cancelled(moved), place, u, meaning) if moved.is_rational_function(u) else None
+
+
 def _is_power(part: Expr, base: Expr) -> bool:
     return part.is_Pow and part.base == base and part.exp.is_Integer and part.exp > 0
 
@@ -291,7 +324,7 @@ def _general(kernel: Expr, place: Place) -> Expr | None:
     from sympy.integrals.manualintegrate import manualintegrate
 
     found = attempt(lambda: manualintegrate(kernel, x))
-    if found is None or found.has(sympy.Integral, sympy.I, *KINKS):
+    if found is None or found.has(sympy.Integral, sympy.I, *KINKS) or not can_enclose(found):
         return None
     found = found.replace(log, lambda z: log(place.side(z) * z))
     return found if is_zero(found.diff(x) - kernel) else None
@@ -307,19 +340,34 @@ _RULES: tuple[Callable[[Expr, Place], Expr | None], ...] = (
     _shift,
     _substitution,
     _chain,
+    _euler,
     _half_angle,
     _by_parts,
     _general,
 )
 
 
+def _is_unwieldy(primitive: Expr, x: Symbol) -> bool:
+    """Pages of logarithms and arctangents say less than the integral that they stand for."""
+    return primitive.has(sympy.atan) and symbols_of(primitive) == {x} and size(primitive) > _LONGEST
+
+
+def _is_hopeless(kernel: Expr, place: Place) -> bool:
+    """The slices of curved cells that substitutions only go round in circles on: elliptic ones, and those of bells."""
+    x = place.x
+    surds = {p.base for p in parts_in(kernel, x) if p.is_Pow and p.exp.is_Rational and p.exp.q == 2}
+    degree = sum(len(coefficients(base, x) or (0,)) - 1 for base in surds)
+    bent = any(isinstance(p, erf) and any(p.has(base) for base in surds - {x}) for p in parts_in(kernel, x))
+    return (degree > 2 and len(surds) > 1 and place.depth > 1) or (bent and kernel.has(exp) and degree > 1)
+
+
 def _kernel(kernel: Expr, place: Place) -> Expr | None:
-    if place.depth > _DEEPEST:
+    if place.depth > _DEEPEST or _is_hopeless(kernel, place):
         return None
     for rule in _RULES:
         try:
             if (found := rule(kernel, place)) is not None:
-                return found
+                return None if _is_unwieldy(found, place.x) else found
         except (ZeroDivisionError, sympy.polys.polyerrors.BasePolynomialError):
             continue
         except ExactRiskError:

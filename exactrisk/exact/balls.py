@@ -130,6 +130,8 @@ _FUNCTIONS: dict[Any, Callable[..., Ball]] = {
         getattr(sympy, name): operator.methodcaller(name.lower())
         for name in ("exp", "sin", "cos", "tan", "sinh", "cosh", "tanh", "coth", "erf", "erfc", "erfi", "Si", "gamma")
     },
+    sympy.fresnels: operator.methodcaller("fresnel_s"),
+    sympy.fresnelc: operator.methodcaller("fresnel_c"),
     sympy.cot: lambda z: z.cos() / z.sin(),
     sympy.log: _log,
     sympy.atan: _method("atan", lambda z: not z.real.contains(0) or abs(z.imag) < 1),
@@ -159,6 +161,10 @@ _FUNCTIONS: dict[Any, Callable[..., Ball]] = {
 }
 _CONSTANTS = {sympy.pi: arb.pi, sympy.E: arb.const_e, sympy.EulerGamma: arb.const_euler}
 _beta = _method("beta_lower", lambda z: 0 < z.real < 1)
+
+
+def can_enclose(formula: Expr) -> bool:
+    return all(part.func in _FUNCTIONS for part in formula.atoms(sympy.Function))
 
 
 def real_roots(polynomial: fmpz_poly) -> list[arb]:

@@ -13,7 +13,7 @@ from exactrisk.exact.signs import sign
 Side = Callable[[Expr], int]
 """The sign that a function of x keeps on the piece being integrated."""
 
-_HIGHEST_BINOMIAL = 6
+_HIGHEST_BINOMIAL = 4
 
 
 def _polynomials(x: Symbol, *formulas: Expr) -> list[Poly]:

@@ -14,6 +14,7 @@ from exactrisk.exact.algebra import (
     expanded,
     is_polynomial,
     linear,
+    parts_in,
     rational_polynomial,
     symbols_of,
     terms,
@@ -76,7 +77,18 @@ def _differentiates_to(primitive: Expr, formula: Expr, x: Symbol) -> bool:
         halves = (((primitive * side).xreplace({x: side * u}), formula.xreplace({x: side * u})) for side in (1, -1))
         return all(_differentiates_to(*half, u) for half in halves)
     slope = primitive.replace(sympy.floor, lambda _: S.Zero).diff(x)
-    return is_zero(slope - formula)
+    return is_zero(slope - formula) or is_zero(_plain_roots(slope - formula, x))
+
+
+def _plain_roots(formula: Expr, x: Symbol) -> Expr:
+    """Each root of a polynomial with its leading coefficient taken out, so that sqrt(1 - x²/r²) meets sqrt(r² - x²)."""
+    spelling = {}
+    for part in parts_in(formula, x):
+        if part.is_Pow and part.exp.is_Rational and part.exp.q > 1 and (found := coefficients(part.base, x)):
+            size = sign(found[-1]) * found[-1] or S.One
+            base = sympy.Add(*[cancelled(c / size) * x**k for k, c in enumerate(found)])
+            spelling[part] = radical(size, part.exp) * base**part.exp
+    return formula.xreplace(spelling)
 
 
 class _Smooth:

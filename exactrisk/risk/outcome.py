@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import cached_property
 from itertools import islice
 from string import digits
@@ -74,15 +75,18 @@ def _result(solved: Solved, name: str) -> Any:
     return plain(value, analysis)
 
 
-def asked(solved: Solved) -> dict[str, Any]:
+def answers(solved: Solved) -> dict[str, Any]:
     if not solved.statement.ask:
         return {}
     from exactrisk.risk.quantities import answer
 
+    return {text: answer(request, solved) for text, request in solved.statement.ask.items()}
+
+
+def asked(solved: Solved) -> dict[str, Any]:
     known = solved.analysis.results
-    if "ask" not in known:
-        known["ask"] = {text: answer(request, solved) for text, request in solved.statement.ask.items()}
-        known["asked"] = {text: plain(found.value, solved.analysis) for text, found in known["ask"].items()}
+    if "asked" not in known:
+        known["asked"] = {text: plain(found.value, solved.analysis) for text, found in answers(solved).items()}
     return known["asked"]
 
 
@@ -101,10 +105,10 @@ def names_of(analysis: Analysis) -> list[str]:
 def _worked(solved: Solved) -> Solved:
     """Do the work in which a problem can fail. With parameters, take every sign, so that the regime is final."""
     solved.analysis.risk, solved.analysis.bayes_unavailable  # noqa: B018
+    asked(solved)
     if solved.statement.parameters:
         for name in names_of(solved.analysis):
             result(solved, name)
-        asked(solved)
     return solved
 
 
@@ -193,6 +197,27 @@ class Outcome:
     @cached_property
     def asked(self) -> dict[str, Any]:
         return self.combined(asked)
+
+    def asking(self, text: str, request: Any) -> Any:
+        """The value of one more quantity. It may take new signs, so with parameters the problem is solved again."""
+        if self.statement.parameters:
+            statement = replace(self.statement, ask={text: request}).at(self.statement.values)
+            return Outcome(statement, self.seconds).asked[text]
+        statement, analysis = self.regimes[0].result
+        with time_limit(self.seconds):
+            found = answers(Solved(replace(statement, ask={text: request}).at(statement.values), analysis))
+            return plain(found[text].value, analysis)
+
+    @cached_property
+    def details(self) -> dict[str, dict[str, Any]]:
+        """What comes with some of the quantities asked, such as the best exponent of a bound."""
+
+        def read(solved: Solved) -> dict[str, Any]:
+            return {
+                text: plain(found.details, solved.analysis) for text, found in answers(solved).items() if found.details
+            }
+
+        return self.combined(read) or {}
 
     @cached_property
     def constants(self) -> dict[str, Expr]:

@@ -7,12 +7,12 @@ from typing import Any
 from sympy import Expr, Integer, S, Symbol
 from sympy.printing.str import StrPrinter
 
-from exactrisk.exact.algebra import symbols_of
+from exactrisk.exact.algebra import size, symbols_of
 from exactrisk.exact.digits import decimal
 from exactrisk.exact.named import is_closed
 from exactrisk.regions.conditions import Condition
 from exactrisk.regions.symbolic import as_relation
-from exactrisk.risk.outcome import Outcome
+from exactrisk.risk.outcome import Outcome, answers
 from exactrisk.risk.results import OF_BAYES, OF_CELL, OF_PARTITION
 from exactrisk.risk.varying import Extreme
 from exactrisk.writing.notation import latex, plain
@@ -35,7 +35,8 @@ class _Source(StrPrinter):
 
 def source_text(value: Any) -> str:
     """Text that `sympy.sympify` reads."""
-    return str(_Source().doprint(value))
+    # Ordering the terms means evaluating them, which is slow in a long sum.
+    return str(_Source({"order": "none"} if size(value) > 150 else {}).doprint(value))
 
 
 def condition_json(condition: Condition, features: tuple[Symbol, ...] = ()) -> dict[str, str]:
@@ -75,7 +76,14 @@ def _results(outcome: Outcome, digits: int) -> dict[str, Any]:
             for cell in analysis.cells
         ]
     found |= {name: table for name, table in (("constants", outcome.constants), ("asked", outcome.asked)) if table}
-    return value_json(found, outcome, digits)
+    if optimal_among := getattr(analysis, "optimal_among", None):
+        found["optimal_among"] = optimal_among
+    found = value_json(found, outcome, digits)
+    for text, answer in answers(outcome.regimes[0].result).items() if outcome.asked else ():
+        if isinstance(entry := found["asked"][text], dict) and "certificate" in entry:
+            entry["certificate"] = answer.certificate or entry["certificate"]
+            entry |= {"details": value_json(outcome.details[text], outcome, digits)} if text in outcome.details else {}
+    return found
 
 
 def solution_json(outcome: Outcome, digits: int) -> dict[str, Any]:
