@@ -10,6 +10,7 @@ from exactrisk.derivation.cells import TABULATED, cell_table
 from exactrisk.derivation.formulas import Math, Name, listed, tex
 from exactrisk.derivation.naming import length
 from exactrisk.derivation.risks import final_values, shorter_bayes_risk
+from exactrisk.derivation.searching import search_tables
 from exactrisk.derivation.steps import Block, Items, Table, Words, chain, display, paragraph, say
 from exactrisk.derivation.working import LISTED, LONG, SHORT, Wording, Working, approximation, briefest, exact, held
 from exactrisk.exact.algebra import expanded
@@ -70,6 +71,7 @@ def _note(working: Working, index: int) -> str:
 def summary(working: Working) -> Iterator[Block]:
     """Tables for the terminal, with each exact value beside its decimal."""
     analysis = working.analysis
+    yield from search_tables(working)
     if cells := analysis.cells:
         has_q = working.positive is not None
         rows = [
