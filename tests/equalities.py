@@ -42,7 +42,8 @@ def value(expr, at):
         return next(value(branch, at) for branch, condition in expr.args if holds(condition, at))
     if isinstance(expr, Root):
         h, x, lo, hi = expr.args
-        return mp.findroot(lambda t: value(h, at | {x.name: t}), (value(lo, at), value(hi, at)), solver="anderson")
+        ends = value(lo, at), value(hi, at)
+        return mp.findroot(lambda t: value(h, at | {x.name: t}), ends, solver="ridder", verify=False)
     if isinstance(expr, sp.Limit):
         formula, x, end, side = expr.args
         end, inward = value(end, at), 1 if str(side) == "+" else -1

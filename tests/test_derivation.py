@@ -147,6 +147,14 @@ def test_decimals_follow_the_problem_and_can_be_switched():
     assert r"\frac{13}{50} = 0.26" in fractions.latex() and r"\frac{13}{50}" not in fractions.latex(decimals=True)
 
 
+def test_a_constant_is_worked_out_and_a_long_feature_name_is_shortened():
+    keys = {"features": ["age"], "density": "k age^2", "support": "[0, 1]", "normalize": "k", "eta": "age"}
+    solution = Problem(**keys).solve()
+    text = solution.text("solution")
+    assert "1 = k·∫_0^1 x² dx = k/3" in text and text.count("“age”") == 1 and "dage" not in text
+    assert false_links(solution.document(), {"k": 3}) == []
+
+
 def _normals(second):
     laws = {"0": "N(3, 1)", "1": second}
     return Problem(classes={k: {"prior": "1/2", "distribution": law} for k, law in laws.items()}).solve()

@@ -114,7 +114,9 @@ def _criterion(working: Working) -> Iterator[Block]:
     if working.threshold is not None:
         test = _comparison(working, 1, 0)[1]
         if working.by_eta and not working.is_plain:
-            test = Inequality(test.left, test.operator, tex("#1 = #2", threshold_reason(working), test.right))
+            test = Inequality(
+                test.left, test.operator, threshold_reason(working) if working.positive == 1 else test.right
+            )
         reason = "the more probable class" if working.is_plain else "the label of least expected cost"
         yield paragraph(
             "At each point the Bayes rule chooses #1, which is #2 where #3.", reason, working.named(1), test
@@ -262,7 +264,8 @@ def _capital(words: Words) -> Words:
 def _at_atoms(working: Working, line: Line) -> Iterator[Block]:
     atoms, bayes = line.atoms, working.analysis.bayes
     if line.stretches:
-        yield paragraph("A point of positive probability is decided by its own masses.")
+        masses = () if working.by_eta else say(r", through $P(#1, k) = P(#2 = #1,\ Y = k)$", working.x, working.X)
+        yield paragraph("A point of positive probability is decided on its own#1.", masses)
     if working.by_eta and working.threshold is not None:
         heads: list[Math] = [working.of_x(r"\eta")]
         columns: list[Weights] = [working.only(1)]
@@ -279,9 +282,9 @@ def _at_atoms(working: Working, line: Line) -> Iterator[Block]:
         heads = [tex(r"c(#1 \mid #2)", working.label(d), working.x) for d in working.decisions]
     rows = []
     for index, point in enumerate(atoms.points[:POINTS]):
-        masses = [column[index] for column in atoms.masses]
-        values = [numbers.dot(weights, masses) for weights in columns]
-        values = [ratio(value, total(masses)) for value in values] if working.by_eta else values
+        own = [column[index] for column in atoms.masses]
+        values = [numbers.dot(weights, own) for weights in columns]
+        values = [ratio(value, total(own)) for value in values] if working.by_eta else values
         alone = Intervals([span(point, point)])
         decision = next(d for d in working.decisions if not line.is_null(bayes.rule[d] & alone))
         name = working.point((line.space.coordinate(line.x, point),))

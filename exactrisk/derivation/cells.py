@@ -57,10 +57,12 @@ def names_of(working: Working, cells: list[Cell]) -> Words:
 
 
 def threshold_reason(working: Working) -> Math:
-    """The threshold as the ratio of costs that it is."""
+    """The threshold as the ratio of costs that it is, and its value."""
     assert working.penalties
     positive, negative = map(exact, working.penalties)
-    return Over(positive, plus(positive, negative))
+    if working.threshold is None or working.threshold.free_symbols:
+        return working.threshold
+    return tex("#1 = #2", Over(positive, plus(positive, negative)), working.threshold)
 
 
 def _method(working: Working) -> Iterator[Block]:
@@ -98,11 +100,11 @@ def _method(working: Working) -> Iterator[Block]:
                 + relation.replace("ge", "le").replace(">", "<")
                 + " #3$, that is, when $q_j "
                 + relation
-                + " #4 = #5$."
+                + " #4$."
             )
             positive, negative = map(exact, working.penalties or ())
             sides = times(positive, minus(1, tex("q_j"))), times(negative, tex("q_j"))
-            yield paragraph(template, working.named(one), *sides, threshold_reason(working), working.threshold)
+            yield paragraph(template, working.named(one), *sides, threshold_reason(working))
     elif working.costs.is_zero_one:
         yield paragraph("The best label is the class with the largest $m_{j,k}$.")
     else:

@@ -129,7 +129,7 @@ class _Scene:
             level = _level(working, d, e) or S.Half
             shaded += self.band(region, lambda s: s.shares[1], lambda _, level=level: level)  # type: ignore[misc]
         layers.append(Area(shaded, say("disagreement")))
-        layers.append(Guides(y=levels, label=say("threshold" if len(levels) == 1 else "thresholds"), tone=1))
+        layers.append(Guides(y=levels, label=say("threshold" if len(levels) == 1 else "thresholds"), tone=2))
         layers.append(Guides(x=self.cuts, label=say("cut" if len(self.cuts) == 1 else "cuts")))
         steps = tuple(
             ((a, q), (b, q))
@@ -169,7 +169,7 @@ class _Scene:
         if working.threshold is not None and analysis.cells and (lost := self.band(analysis.disagreement, *parts)):
             layers.append(Area(lost, say("excess"), tone=1))
             caption += say(", and the darker area between the curves is the excess risk")
-        layers.append(Guides(x=tuple(self.boundary[:MOST_CUTS]), label=say("Bayes boundary"), tone=1))
+        layers.append(Guides(x=tuple(self.boundary[:MOST_CUTS]), label=say("Bayes boundary"), tone=2))
         layers.append(Guides(x=self.cuts, label=say("cut" if len(self.cuts) == 1 else "cuts")))
         curves = [Curve(self.curve(parts[k]), _scaled_name(working, scales, k), tone=k) for k in working.classes]
         heights = sorted(y for curve in curves for path in curve.paths for _, y in path)

@@ -11,7 +11,7 @@ from exactrisk.derivation.formulas import Cases, Formula, Holds, Math, Name, Pow
 from exactrisk.derivation.quantities import phrase
 from exactrisk.derivation.searching import task
 from exactrisk.derivation.steps import Block, Items, Paragraph, Table, Words, chain, display, paragraph, say, series
-from exactrisk.derivation.working import LISTED, Wording
+from exactrisk.derivation.working import Wording
 from exactrisk.exact.numbers import Number, expression
 from exactrisk.laws.named import Mixture, Named, Truncated, VectorNormal, deviation
 from exactrisk.laws.stated import (
@@ -28,7 +28,7 @@ from exactrisk.laws.stated import (
 from exactrisk.regions.conditions import ALWAYS, All, Among, Compare, Otherwise, leaves
 from exactrisk.regions.partitions import Grid, Leaf, Listed, Split, Tree
 
-ROWS = 24
+ROWS = Wording.most_listed
 """The most rows of data that a question prints."""
 DRAWN_LEAVES = 16
 
@@ -44,6 +44,8 @@ def question(words: Wording) -> Iterator[Block]:
 
 def _sentences(words: Wording) -> Iterator[Block]:
     statement = words.statement
+    if words.aliases:
+        yield paragraph("Write $X$ for the feature “#1”.", words.features[0].name)
     if statement.parameters:
         free = [
             p
@@ -129,9 +131,9 @@ def _law_words(words: Wording, law: StatedLaw, subject: Math, name: Formula) -> 
     if (named := law_name(words, law)) is not None:
         return say(r"$#1 \sim #2$", subject, named)
     if isinstance(law, PmfTable):
-        rows = islice(zip(law.points, law.masses, strict=True), LISTED)
+        rows = islice(zip(law.points, law.masses, strict=True), ROWS)
         parts = [say("$P(#1 = #2) = #3$", subject, words.point(point), expression(mass)) for point, mass in rows]
-        return series(parts + [say("so on")] * (len(law.points) > LISTED))
+        return series(parts + [say("so on")] * (len(law.points) > ROWS))
     right, where = _formula(words, law)
     noun = "density" if isinstance(law, Density) else "probabilities"
     return say("#1 has #2 $#3 = #4$#5", subject, noun, name, right, where)
@@ -186,12 +188,8 @@ def _by_eta(words: Wording, source: ByEta) -> Iterator[Block]:
     else:
         name = words.of_x("f" if isinstance(law, Density) else "P")
         opening = say("Suppose that #1, and that the label $Y$ is 0 or 1, with", _law_words(words, law, words.X, name))
-    formula = by_cases(words, source.eta)
-    if isinstance(formula, Expr) and len(formula.args) < 3 and formula.count_ops() < 4:
-        yield paragraph("#1 $#2 = #3$.", opening, eta, formula)
-    else:
-        yield Paragraph(opening)
-        yield display(chain(eta, formula))
+    yield Paragraph(opening)
+    yield display(chain(eta, by_cases(words, source.eta)))
 
 
 def _by_classes(words: Wording, source: ByClasses) -> Iterator[Block]:
@@ -273,13 +271,13 @@ def _partition(words: Wording) -> Iterator[Block]:
     elif isinstance(partition, Grid):
         yield Paragraph(_cuts(words, partition))
     else:
-        cells = [_listed_cell(words, partition, j) for j in range(min(len(partition), LISTED))]
-        cells += [say("#1 more", len(partition) - LISTED)] * (len(partition) > LISTED)
+        cells = [_listed_cell(words, partition, j) for j in range(min(len(partition), ROWS))]
+        cells += [say("#1 more", len(partition) - ROWS)] * (len(partition) > ROWS)
         yield paragraph("The partition has the #1 #2.", "cells" if cells[1:] else "single cell", series(cells))
     fixed = [(j, label) for j, label in enumerate(labels) if label is not None]
     if fixed:
-        given = [say("label #1 on $A_{#2}$", words.named(label), j + 1) for j, label in fixed[:LISTED]]
-        yield paragraph("The classifier $g$ gives #1.", series(given + [say("so on")] * (len(fixed) > LISTED)))
+        given = [say("label #1 on $A_{#2}$", words.named(label), j + 1) for j, label in fixed[:ROWS]]
+        yield paragraph("The classifier $g$ gives #1.", series(given + [say("so on")] * (len(fixed) > ROWS)))
 
 
 def _listed_cell(words: Wording, partition: Listed, j: int) -> Words:
@@ -294,7 +292,7 @@ def _cuts(words: Wording, grid: Grid) -> Words:
         cuts = grid.cuts[x]
         shown = (
             [*map(expression, cuts)]
-            if len(cuts) <= LISTED
+            if len(cuts) <= ROWS
             else [*map(expression, cuts[:3]), tex(r"\dots"), expression(cuts[-1])]
         )
         return tex("#1 = #2", x, listed(*shown))

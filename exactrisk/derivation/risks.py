@@ -199,7 +199,7 @@ def _by_cells(working: Working) -> Iterator[Block]:
     yield paragraph(
         "**Check cell by cell.** #1#2",
         opening,
-        say(r" With $s_j = E[\,|2\eta(#1) - 1| \mid #1 \in A_j]$,", working.X) if mixed else (),
+        say(r" Write $s_j$ for the mean of $|2\eta(#1) - 1|$ over $A_j$. Then", working.X) if mixed else (),
     )
     if mixed:
         yield from _identity(working, mixed, bool(wrong))

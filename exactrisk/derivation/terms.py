@@ -27,7 +27,7 @@ from exactrisk.derivation.formulas import (
 )
 from exactrisk.derivation.naming import length
 from exactrisk.derivation.steps import Link
-from exactrisk.derivation.working import LONG, SHORT, Working, approximation, briefest, exact, held, is_short
+from exactrisk.derivation.working import LONG, SHORT, TINY, Working, approximation, briefest, exact, held, is_short
 from exactrisk.exact import numbers
 from exactrisk.exact.algebra import expanded, linear, polynomial_formula, rational_polynomial, split
 from exactrisk.exact.fields import cancelled
@@ -254,6 +254,9 @@ def _between(primitive: Expr, x: Symbol, ends: tuple[Number, Number]) -> Expr:
 def _sums(
     working: Working, weights: Weights, part: Shared, masses: Masses, first: Number, last: Number
 ) -> Iterator[Term]:
+    if first == last and all(is_short(exact(mass), TINY) for mass in masses):
+        yield _atom(working, weights, masses)
+        return
     for factor, body, own, _ in _summands(working, weights, part):
         sums = Ranging("sum", body, part.x, expression(first), expression(last))
         yield Term(_before(factor, sums), dot(own, masses), ranges=True)

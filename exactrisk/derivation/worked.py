@@ -6,6 +6,7 @@ from typing import Literal, TypeAlias, get_args
 from exactrisk.derivation import cases
 from exactrisk.derivation.bayes import bayes_steps
 from exactrisk.derivation.cells import cell_steps
+from exactrisk.derivation.constants import constant_steps
 from exactrisk.derivation.figures import Figure
 from exactrisk.derivation.naming import Names
 from exactrisk.derivation.plots import figures
@@ -13,7 +14,7 @@ from exactrisk.derivation.quantities import asked_steps
 from exactrisk.derivation.question import question
 from exactrisk.derivation.risks import bayes_risk_steps, excess_steps, risk_steps
 from exactrisk.derivation.searching import search_steps
-from exactrisk.derivation.steps import Block, Document, Heading, Style, chain, display, paragraph, say
+from exactrisk.derivation.steps import Block, Document, Heading, Style, say
 from exactrisk.derivation.summary import answer, summary, unavailable
 from exactrisk.derivation.working import DIGITS, Wording, Working
 from exactrisk.errors import InvalidProblem, suggest
@@ -34,9 +35,7 @@ def solution(working: Working) -> Iterator[Block]:
 def sections(working: Working) -> Iterator[Block]:
     analysis = working.analysis
     for k in working.constants:
-        yield Heading(say("The constant"))
-        yield paragraph("The total probability must be 1, which gives")
-        yield display(chain(k, *working.result(working.statement.values[k])))
+        yield from constant_steps(working, k)
     yield from search_steps(working)
     if analysis.cells:
         yield from cell_steps(working)
@@ -60,7 +59,7 @@ def _body(outcome: Outcome, part: str, digits: int, figures: bool) -> Iterator[B
     has_parameters = bool(outcome.statement.parameters)
 
     def derive(solved: Solved) -> Iterable[Block]:
-        return _BODIES[part](Working(*solved, digits, outcome.statement.unknowns, figures and not has_parameters))
+        return _BODIES[part](Working(*solved, digits, outcome.statement, figures and not has_parameters))
 
     if not has_parameters:
         yield from derive(outcome.regimes[0].result)
@@ -102,5 +101,5 @@ def document(
     if not figures:
         body = tuple(block for block in body if not isinstance(block, Figure))
     decimals = (statement.decimals and part != "summary") if decimals is None else decimals
-    style = Style(decimals, statement.space.features, names.names)
+    style = Style(decimals, statement.space.features, names.names + (Wording(statement).aliases if restate else ()))
     return Document(statement.title, body, posed, style, exercise=part != "summary")

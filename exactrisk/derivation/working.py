@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from functools import cached_property, lru_cache
 from typing import Any
 
@@ -61,12 +62,15 @@ def approximation(value: Number, digits: int) -> Link | None:
 def held(value: Number) -> Expr:
     """A point of the feature space; a long one is kept whole, to be named."""
     point = value if isinstance(value, Expr) and is_infinite(value) else exact(value)
-    long = not isinstance(point, NAMED) and not point.is_Rational and length(point) > 12
+    long = not isinstance(point, NAMED) and length(point) > (SHORT if point.is_Rational else 12)
     return Held(point) if long else point
 
 
 class Wording:
     """The notation of a problem as it was stated."""
+
+    most_listed = 60
+    """A question has to be complete, so it lists more points and intervals than a solution does."""
 
     def __init__(self, statement: Statement) -> None:
         self.statement = statement
@@ -85,6 +89,15 @@ class Wording:
         single = len(self.features) == 1 and len(name) == 1 and name.isascii() and name not in "yYpPrRaAeE"
         return Symbol(name.upper()) if single else tex("X")
 
+    @property
+    def aliases(self) -> tuple[tuple[Expr, Math], ...]:
+        """A lone feature with a long name is called x, since ∫ age d age is hard to read."""
+        name = self.features[0].name
+        is_long = len(self.features) == 1 and not re.fullmatch(r"\w_?\d*", name)
+        if not is_long or any(parameter.name == "x" for parameter in self.statement.parameters):
+            return ()
+        return tuple((symbol, tex("x")) for symbol in {self.features[0], Symbol(name)})
+
     def of_x(self, function: str, *arguments: Math | str) -> Formula:
         r"""`of_x(r"\eta")` is η(x)."""
         return tex(f"{function}(#{len(arguments) + 1})", *arguments, self.x)
@@ -102,10 +115,10 @@ class Wording:
         match condition:
             case Among((x,), points) if len(points) > LISTED / 2 and _is_run([point for (point,) in points]):
                 return All((Whole(x), Compare(points[0][0], "<=", x), Compare(x, "<=", points[-1][0])))
-            case Among(_, points) if len(points) > LISTED:
+            case Among(_, points) if len(points) > self.most_listed:
                 first = listed(*map(self.point, points[:4]))
                 return tex(r"\{#1, \dots\} \text{ (#2 points)}", first, len(points))
-            case Either(parts) if len(parts) > LISTED / 2:
+            case Either(parts) if len(parts) > self.most_listed / 2:
                 ends = map(self.region, (*parts[:2], parts[-1]))
                 return tex(r"#1 \cup #2 \cup \dots \cup #3 \text{ (#4 parts)}", *ends, len(parts))
         features = set(self.features)
@@ -136,16 +149,21 @@ class Working(Wording):
     With parameters, make one for each regime, and use it while that regime's signs are assumed.
     """
 
+    most_listed = LISTED
+
     def __init__(
         self,
         statement: Statement,
         analysis: Analysis,
         digits: int = DIGITS,
-        constants: tuple[Symbol, ...] = (),
+        posed: Statement | None = None,
         illustrated: bool = True,
     ) -> None:
         super().__init__(statement)
-        self.analysis, self.digits, self.constants, self.illustrated = analysis, digits, constants, illustrated
+        self.analysis, self.digits, self.illustrated = analysis, digits, illustrated
+        self.posed = posed or statement
+        """The statement before its unknown constants were found."""
+        self.constants = self.posed.unknowns
         self.measures, self.costs = analysis.measures, analysis.costs
         self.line = self.measures if isinstance(self.measures, Line) else None
         self.by_eta = isinstance(statement.source, ByEta)

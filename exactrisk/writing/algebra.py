@@ -136,6 +136,10 @@ class Algebra:
         if _ROOT_TWO in factors and _OVER_ROOT_PI in factors and coefficient.q % 2 == 0:
             factors = [f for f in factors if f not in (_ROOT_TWO, _OVER_ROOT_PI)]
             coefficient, factors = 2 * coefficient, [Pow(2 * S.Pi, -S.Half, evaluate=False), *factors]
+        for index, factor in enumerate(factors if len(factors) > 1 and not self.decimals else ()):
+            if factor.is_Add and len(denominators := {_coefficient(term).q for term in factor.args}) == 1:
+                denominator = denominators.pop()  # no fraction inside a fraction
+                coefficient, factors[index] = coefficient / denominator, factor * denominator
         if _ROOT_TWO in factors and _ROOT_PI in factors:
             factors = [Pow(2 * S.Pi, S.Half, evaluate=False), *(f for f in factors if f not in (_ROOT_TWO, _ROOT_PI))]
         for index, factor in enumerate(factors):  # −x(x − 1) is x(1 − x)
@@ -176,7 +180,7 @@ class Algebra:
             text = self.spelling.join(text, following)
         return Piece(text, Binding.OPEN if last.binding == Binding.OPEN else Binding.PRODUCT)
 
-    def _place(self, factor: Expr) -> tuple[int, int]:
+    def _place(self, factor: Expr) -> tuple[int, int | str]:
         """Numbers, then letters, then brackets, then functions."""
         base, exponent = factor.args if factor.is_Pow else (factor, S.One)
         if isinstance(base, sympy.Integral | sympy.Sum | sympy.Piecewise):
@@ -188,7 +192,7 @@ class Algebra:
         if base.is_Rational or base is S.Pi or base == 2 * S.Pi:
             return 0, not base.is_Rational
         if base.is_Symbol or base in self.names:
-            return 1, 0
+            return 1, base.name if base.is_Symbol else self.names[base].text
         return (2, exponent.q) if base.is_Add or base.is_Mul else (6 if isinstance(base, _BARE) else 5, 0)
 
     def _is_large(self, factor: Expr) -> bool:

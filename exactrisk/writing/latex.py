@@ -47,6 +47,8 @@ class LatexLayout(Layout):
                 part if width(part) < self.line - 6 else self.fit(part, self.line - 6) for part in breakable(formula)
             )
             formula = "".join(part + r"\allowbreak " * part.endswith(",") for part in parts)
+            if max(map(width, breakable(formula))) > 10:  # no stretching of spaces could absorb it
+                return _RAGGED_BREAK + "$" + formula.replace(r"\allowbreak ", _RAGGED_BREAK) + "$"
         return f"${formula}$"
 
     def strong(self, text: str) -> str:

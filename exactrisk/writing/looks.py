@@ -24,7 +24,7 @@ def legend_columns(plot: Plot) -> int:
     """One row for a few short labels, and else rows of three."""
     labels = [layer.label for layer in plot.layers if not isinstance(layer, Note) and layer.label]
     room = sum(6 + sum(len(word) if isinstance(word, str) else 6 for word in label) for label in labels)
-    return max(len(labels), 1) if room <= 75 else 3
+    return max(len(labels), 1) if room <= 80 else 3
 
 
 def clamped(path: Path, plot: Plot) -> Path:

@@ -141,9 +141,9 @@ class Notation:
         return pieces
 
     def _quotient(self, numerator: Math, denominator: Math) -> Piece:
-        """A fraction of plain fractions is written with slashes inside."""
+        """Inside a fraction, a value's own fractions are written with slashes."""
         top, bottom = (
-            self.algebra.small(side) if isinstance(side, Expr) and side.is_Rational else self._piece(side)
+            self.algebra.small(side) if isinstance(side, Expr) else self._piece(side)
             for side in (numerator, denominator)
         )
         return self.algebra.fraction(top, bottom)

@@ -142,7 +142,8 @@ class Sets:
             case All(parts):
                 return self._word("and").join(self._chains(parts))
             case Either(parts):
-                text = self._word("or").join(self.statement(part) for part in parts)
+                texts = (self.statement(part) for part in parts)
+                text = self._word("or").join(spelling.fence(t) if self._word("and") in t else t for t in texts)
                 return spelling.fence(text) if nested else text
         raise TypeError(f"{condition!r} is not a condition")
 

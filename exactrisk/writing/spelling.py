@@ -125,7 +125,7 @@ class Latex(Plain):
         return f"{left}{text}{right}"
 
     def join(self, left: str, right: str) -> str:
-        if re.match(r"[\d.]|\\frac\{\d+\}", right) or (right.startswith(r"\frac") and re.search(r"[\d}]$", left)):
+        if re.match(r"[\d.]|\\frac\{\d+\}", right) or (right.startswith(r"\frac") and not left.endswith(")")):
             return rf"{left} \cdot {right}"
         if re.match(r"\\(mathit|text|Phi|Gamma)", right) or re.search(r"\\(mathit|text|sqrt)\{[^{}]*\}$", left):
             return rf"{left}\,{right}"
