@@ -82,6 +82,8 @@ class Claim:
         correct, outcome = self._judgement.correct, self._solution.outcome
         if isinstance(correct, ByCases):
             correct = [{"condition": condition_json(when), "value": value} for when, value in correct.rows]
+        elif self._judgement.kind == "rule" and correct is not None:
+            correct = [{"label": label, "region": region} for label, region in correct.items()]
         return {
             "quantity": self.quantity,
             "answer": str(self.answer),

@@ -393,8 +393,19 @@ def test_hints(name, quantity, answer, words):
 def test_an_identity_without_a_proof_is_undecided():
     # Gauss's multiplication theorem, which the engine does not know.
     found = claim("crossing", "bayes_risk", "Γ(1/5)Γ(2/5)Γ(3/5)Γ(4/5)√5/(16π²)")
-    assert found.verdict in ("undecided", "exact")
-    assert found.verdict == "exact" or "digits" in found.hint
+    assert found.verdict == "undecided" and "digits" in found.hint
+
+
+def test_a_right_value_that_changes_with_a_parameter_is_given_by_cases():
+    report = solution("regimes").check(disagreement="t < x < 1/√2", label2="1")
+    assert "undefined" not in report.text()
+    assert [case["value"] for case in report.to_dict()["claims"][1]["correct"]] == ["0", "1"]
+
+
+def test_an_estimate_settles_nothing():
+    solved = Problem(distribution=SQUARE, eta="(1 + sin(5xy + x^2))/2*exp(-xy^2)").solve()
+    assert solved.outcome.certificate(solved.outcome["bayes_risk"]) == "numeric"
+    assert solved.check(bayes_risk="0.01").verdict == "undecided"
 
 
 def test_an_answer_that_explodes_when_multiplied_out_is_refused():

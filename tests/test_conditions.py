@@ -103,6 +103,7 @@ def test_otherwise(text):
         ("[1, 0]", "backwards"),
         ("[0, 0,4)", "two ends"),
         ("x = 0,5", "ambiguous"),
+        ("x<3,2<x", "ambiguous"),
         ("x + 1", "a region is needed"),
         ("[0,1]^2", "2 dimensions"),
         ("{1, 2, 4, ...}", "steps"),

@@ -75,6 +75,7 @@ SPELLINGS = {
     R(3, 5): ["0.1(6)"],
     R(3, 2): ["1½", "1 ½"],
     R(1234567): ["1,234,567", r"1\,234\,567", "1_234_567"],
+    log(R(5, 4)): ["ln(1,25)", "log(1.25)"],
     R(512): ["2^3^2"],
     R(-2): ["(-8)^(1/3)"],
 }
@@ -98,6 +99,9 @@ def test_spellings(text, want):
         ("ln x (1-x)", "ambiguous"),
         (r"2\frac12", "ambiguous"),
         ("1,000", "ambiguous"),
+        ("log(1,25)", "ambiguous"),
+        ("sin 2*pi*x", "ambiguous"),
+        ("sin 2 * x", "ambiguous"),
         ("2.5 x 10^-1", "ambiguous"),
         ("min(0,3, 0,7)", "ambiguous"),
         ("1 2", "operator is missing"),

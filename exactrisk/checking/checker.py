@@ -2,7 +2,7 @@
 
 import contextvars
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
@@ -19,9 +19,10 @@ from exactrisk.checking.quantities import Quantity, find_quantity
 from exactrisk.checking.verdicts import ByCases, Finding, Judgement, Note, found, note, worst
 from exactrisk.errors import ExactRiskError, InvalidProblem, Unsupported, blame
 from exactrisk.exact.evaluation import Undefined
-from exactrisk.exact.numbers import Number, expression
 from exactrisk.exact.signs import assuming
+from exactrisk.exact.tidy import tidy
 from exactrisk.exact.timelimit import attempt, time_limit
+from exactrisk.regions.conditions import Condition
 from exactrisk.risk.outcome import Outcome, plain
 from exactrisk.risk.statement import Solved, analyse
 
@@ -88,8 +89,8 @@ class _Question:
         self.correct: Any = None
         try:
             self.correct = quantity.shown(outcome)
-            if self.correct is None and len(outcome.cases) > 1:
-                self.correct = ByCases([(condition, quantity.shown(case)) for condition, case in outcome.cases])
+            if self.correct is None and len(outcome.regimes) > 1:
+                self.correct = ByCases(list(_by_cases(outcome, quantity)))
             with assuming(outcome.regimes[0].oracle):
                 self.shape = quantity.value(outcome.regimes[0].result)
         except Unsupported as error:
@@ -191,9 +192,19 @@ class _Question:
                 if bound := broken_bound(worked_out(stated[-1].value, values), point.setting(self.quantity)):
                     notes, mistake = [*notes, bound], mistake or "a bound broken"
             if self.quantity.kind == "rule" and not others:
-                excess: Number = excess_of_rule(stated.content, point.solved)
-                notes.append(note("Its risk is above the Bayes risk by $#1$.", expression(excess)))
+                excess = excess_of_rule(stated.content, point.solved)
+                notes.append(note("Its risk is above the Bayes risk by $#1$.", tidy(excess)))
         return finding._replace(notes=(*finding.notes, *notes), mistake=mistake)
+
+
+def _by_cases(outcome: Outcome, quantity: Quantity) -> Iterator[tuple[Condition, Any]]:
+    """The right value in each case, or in each regime of a case within which it still varies."""
+    for condition, case in outcome.cases:
+        if (value := quantity.shown(case)) is not None:
+            yield condition, value
+        else:
+            for regime in case.regimes:
+                yield regime.condition, quantity.shown(Outcome(outcome.statement, outcome.seconds, [regime]))
 
 
 def _asking(outcome: Outcome, quantity: Quantity) -> Outcome:

@@ -12,8 +12,9 @@ from exactrisk.checking.kinds import Area, Labels, Optimal
 from exactrisk.checking.quantities import Quantity
 from exactrisk.checking.verdicts import Note, note
 from exactrisk.exact.integrals import integrate
-from exactrisk.exact.numbers import ONE, ZERO, Number, expression, is_infinite, minus, number, times, total
+from exactrisk.exact.numbers import ONE, ZERO, Number, is_infinite, minus, number, times, total
 from exactrisk.exact.signs import compare, sign
+from exactrisk.exact.tidy import tidy
 from exactrisk.laws.line import Line
 from exactrisk.laws.named import Family, Named, VectorNormal, deviation
 from exactrisk.laws.stated import ByClasses, ByEta, PmfTable
@@ -369,5 +370,5 @@ def broken_bound(value: Number, at: Setting) -> Note | None:
         bounds.append((1, analysis.risk, "The excess cannot exceed the whole risk, $#1$."))
     for side, bound, template in bounds:
         if compare(number(value), bound) == side:
-            return note(template, expression(bound))
+            return note(template, tidy(bound))
     return None

@@ -1,5 +1,6 @@
 """The formula that a syntax tree stands for. Nothing ambiguous is guessed."""
 
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from itertools import pairwise
@@ -96,6 +97,7 @@ class FormulaReader(ABC):
         for before, sign, part in zip(node.parts, node.signs, node.parts[1:], strict=False):
             if sign == "/":
                 self._check_division(before, part)
+            self._check_reach(before, sign, part)
             value = self.formula(part)
             factors.append(arithmetic.reciprocal(value) if sign == "/" else value)
         return arithmetic.multiply(factors)
@@ -108,13 +110,17 @@ class FormulaReader(ABC):
         if divisor.kind == "factors" and len(runs := self._runs(divisor.parts)) > 1:
             first, rest = self.source(bottom, runs[0][-1]), self.source(runs[1][0], bottom)
             raise self.ambiguous(top, bottom, f"({above}/{first})*{rest}", f"{above}/({below})")
-        while top.kind == "signed":
-            top = top.parts[0]
-        if top.kind == "factors" and bottom.start == top.end + 1:
-            head, *argument = self._runs(top.parts)[-1]
-            if argument and not any(part.kind == "head" for part in divisor.walk()):
-                name, inner = self.source(head), self.source(argument[0], top)
-                raise self.ambiguous(head, bottom, f"{name}({inner})/{below}", f"{name}({inner}/{below})")
+
+    def _check_reach(self, left: Node, sign: str, right: Node) -> None:
+        """Refuse sin x/2 and sin 2*x, where a function without brackets may or may not reach past the sign."""
+        while left.kind == "signed":
+            left = left.parts[0]
+        head, *argument = self._runs(left.parts)[-1] if left.kind == "factors" else [left]
+        if not argument or any(part.kind == "head" for part in right.walk()):
+            return
+        if right.start == left.end + 1 or (head.signs[0] in ("sin", "cos", "tan") and sign == "*"):
+            name, inner, rest = self.source(head), self.source(argument[0], left), sign + self.source(right)
+            raise self.ambiguous(head, right, f"{name}({inner}){rest}", f"{name}({inner}{rest})")
 
     def _runs(self, parts: list[Node]) -> list[list[Node]]:
         """Side-by-side factors, with each bracketless function joined to its argument: 2 | sin 3 x | cos x."""
@@ -240,8 +246,9 @@ class FormulaReader(ABC):
             names = {part.signs[0] for part in items[0].walk() if part.kind == "name"}
             return self._binding(names, lambda: self._apply(head, [self.formula(item) for item in items]))
         gaps = {self.text[one.end : other.start] for one, other in pairwise(items)}
-        if {",", ", "} <= gaps and any(self.text[a.end - 1 : a.end + 2].replace(",", "").isdigit() for a in items):
-            raise self.error(group, "the commas are ambiguous. Write decimals with a point.")
+        between_digits = any(re.fullmatch(r"\d,\d", self.text[item.end - 1 : item.end + 2]) for item in items)
+        if between_digits and ({",", ", "} <= gaps or FUNCTIONS[name].least < len(items) == FUNCTIONS[name].most):
+            raise self.error(group, "the commas are ambiguous. Write decimals with a point, and a space after commas.")
         if group.brackets not in GROUPING:
             raise self.error(group, "these brackets do not match.")
         return self._apply(head, [self.formula(item) for item in items])

@@ -329,6 +329,8 @@ class Lexer:
         if found["point"] == "," and could_be_a_list and not re.match(r"\s*[<>≤≥*·A-Z\\]", text[found.end() :]):
             decimal, pair = found[0].replace(",", "."), found[0].replace(",", ", ")
             raise self._error(f"{found[0]} is ambiguous. Write {decimal} or {{{pair}}}.")
+        if found["point"] == "," and self._last.type == "REL" and re.match(r"\s*[<>≤≥]", text[found.end() :]):
+            raise self._error(f"{found[0]} is ambiguous. Write the decimal with a point, or join conditions by and.")
         if found["exponent"] and found["exponent"][0] in "+-−" and self.scope.find(re.sub("[^eE]", "", found[0])[-1]):
             raise self._error(f"{found[0]} is ambiguous, as e is declared. Use spaces, or write 10^n.")
         self._emit("NUMBER", numerals.numeral(found), len(found[0]))
