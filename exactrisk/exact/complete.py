@@ -2,7 +2,7 @@
 
 from sympy import Expr, Mul, S, Symbol, exp, gamma, pi
 
-from exactrisk.exact.algebra import coefficients, expanded, split, symbols_of, terms
+from exactrisk.exact.algebra import coefficients, expanded, linear, split, symbols_of, terms
 from exactrisk.exact.evaluation import logarithm
 from exactrisk.exact.fields import factored
 from exactrisk.exact.numbers import INFINITY, Number, expression, is_infinite
@@ -52,6 +52,8 @@ def _from_start(formula: Expr, x: Symbol, lo: Number, hi: Number) -> Expr | None
         if x in symbols_of(power) or coefficients(base, x) is None:
             return None
         base = expanded(base.xreplace({x: x + start}))
+        if (line := linear(base, x)) and line[1] == 0 and sign(line[0]) > 0:
+            constant, base = constant * _raised(line[0], power), x
         powers[base] = powers.get(base, S.Zero) + power
     if (exponent := coefficients(expanded(growth), x)) is None:
         return None

@@ -24,6 +24,9 @@ from exactrisk.exact.zeros import sign_chart
 
 Real = Callable[[fmpq], arb]
 
+SPARE_BITS = 64
+"""Callers ask for about this many bits more than they need. A root of integrals is too dear to be given them."""
+
 _MOST_STEPS = 400
 _MOST_TERMS = 1 << 18
 
@@ -88,7 +91,8 @@ def at_rationals(formula: Expr, x: Symbol, bits: int) -> Real:
         if isinstance(named, Root) and not (_inner(h, x) or is_symbolic(lo) or is_symbolic(hi)):
             f, at = evaluator(h, (y, x)), arb(point)
             return _some_root(lambda z: f([arb(z), at]), number(lo), number(hi), bits)
-        return ball(named.xreplace({x: _opaque(point) if x in symbols_of(h) else expression(point)}), bits)
+        is_exponent = any(part.is_Pow and x in symbols_of(part.exp) for part in parts_in(h, x))
+        return ball(named.xreplace({x: _opaque(point) if is_exponent else expression(point)}), bits)
 
     return lambda point: outer([arb(point), *(value(named, point) for named in inner)])
 
@@ -103,9 +107,9 @@ def _some_root(f: Real, lo: Number, hi: Number, bits: int) -> arb:
             near = to_rational(ball(end, bits + 20)) if far is None else far
             point = near + (middle - near) / 4**step if far is None else far
             if ball_sign(f(point)) == -side:  # type: ignore[operator]
-                return _narrowed(f, *sorted((last[index], point)), bits)
+                return _narrowed(f, min(last[index], point), max(last[index], point), bits)
             last[index] = point
-    return NAN if side else _narrowed(f, *rational_window(between(lo, middle), between(middle, hi)), bits)
+    return NAN if side else _narrowed(f, between(lo, middle), between(middle, hi), bits)
 
 
 def _narrowed(f: Real, a: fmpq, b: fmpq, bits: int) -> arb:
@@ -160,6 +164,8 @@ def monotone_root(h: Expr, x: Symbol, lo: Number, hi: Number, rising: int) -> Nu
             if all(drawn):
                 return _bracketed(h, x, *ends)
             point = stride(*ends)
+            if not ball_sign(f(point)) and is_zero(h.xreplace({x: expression(point)})):
+                return point
             near = between(point, ends[1]), between(ends[0], point)
             for point in [point] if ball_sign(f(point)) else near:  # noqa: B020
                 if not (side := ball_sign(f(point))):
@@ -209,21 +215,28 @@ def _estimated_integral(formula: Expr, x: Symbol, lo: Number, hi: Number, bits: 
 
 
 @lru_cache(maxsize=256)
-def _enclosed(value: Expr, bits: int) -> arb:
-    formula, x, lo, hi = opened(value)
-    lo, hi = number(lo), number(hi)
-    with precision(bits + 60):
-        if isinstance(value, Root):
-            # Most of the steps are taken at a low precision, where they are cheap.
-            rough = enclose_nested(value, bits // 2) if bits > 64 else NAN
-            ends = map(to_rational, (rough.lower(), rough.upper())) if rough.is_finite() else rational_window(lo, hi)
-            return _narrowed(at_rationals(formula, x, bits + 16), *ends, bits)
-        if isinstance(value, Sum):
-            return _double_sum(formula, x, int(lo.p), bits)
-        return _estimated_integral(formula, x, lo, hi, bits)
+def _enclosures(value: Expr) -> dict[int, arb]:
+    """The balls found so far for a value, by their precision. Each is dear, and serves for any lower precision."""
+    return {}
 
 
 def enclose_nested(value: Expr, bits: int) -> arb:
     """A ball for a Root, Sum or Integral whose formula holds another one that depends on its variable."""
-    # Each is dear, so callers that ask for about the same precision share one.
-    return _enclosed(value, 32 * -(-bits // 32))
+    known, bits = _enclosures(value), 32 * -(-bits // 32)
+    formula, x, lo, hi = opened(value)
+    lo, hi = number(lo), number(hi)
+    if isinstance(value, Root) and any(isinstance(part, Integral) for part in _inner(formula, x)):
+        bits = max(min(bits, SPARE_BITS), bits - SPARE_BITS)
+    with precision(bits + 60):
+        if (most := max(known, default=0)) >= bits:
+            return known[most]
+        if isinstance(value, Root):
+            # Most of the steps are taken at a low precision, where they are cheap.
+            rough = known[most] if most else enclose_nested(value, 32) if bits > 32 else NAN
+            a, b = map(to_rational, (rough.lower(), rough.upper())) if rough.is_finite() else rational_window(lo, hi)
+            known[bits] = _narrowed(at_rationals(formula, x, bits + 16), a, b, bits)
+        elif isinstance(value, Sum):
+            known[bits] = _double_sum(formula, x, int(lo.p), bits)
+        else:
+            known[bits] = _estimated_integral(formula, x, lo, hi, bits)
+        return known[bits]

@@ -7,8 +7,9 @@ from flint import fmpq
 from sympy import Add, Expr, Integral, Mul, Pow, exp, log
 
 from exactrisk.errors import ExactRiskError
-from exactrisk.exact.algebra import BINDERS, expanded, size, symbols_of
+from exactrisk.exact.algebra import BINDERS, expanded, rational_polynomial, size, symbols_of
 from exactrisk.exact.balls import ball, to_rational
+from exactrisk.exact.evaluation import minimal_polynomial, polynomial_at
 from exactrisk.exact.fields import cancelled, factored
 from exactrisk.exact.identities import is_zero
 from exactrisk.exact.merging import merge_integrals
@@ -59,6 +60,17 @@ def _rationalised(value: Expr) -> Expr:
     return value
 
 
+def _in_powers(value: Expr) -> Expr:
+    """A ratio of polynomials in one algebraic root, as a polynomial of lower degree than the root."""
+    if len(roots := value.atoms(sympy.CRootOf)) != 1:
+        return value
+    (root,), u = roots, sympy.Dummy()
+    top, bottom = (rational_polynomial(part, u) for part in value.xreplace({root: u}).as_numer_denom())
+    if top is None or bottom is None:
+        return value
+    return expression(polynomial_at(top * bottom.xgcd(minimal_polynomial(root))[1], root))
+
+
 def _as_rational(value: Expr) -> Expr | None:
     """The simple fraction that a value is provably equal to, if there is one."""
     enclosure = ball(value, 128)
@@ -83,7 +95,7 @@ def _collected(value: Expr) -> Expr:
 
 
 def _shortest(value: Expr) -> Expr:
-    forms = [value, expanded(value)]
+    forms = [value, expanded(value), _in_powers(value)]
     denominators = {p.base for p in value.atoms(Pow) if p.exp.is_negative and p.base.is_Add}
     # Over a common denominator, a sum of many transcendental fractions only grows.
     intricate = sum(base.has(sympy.Function, sympy.E, Root) for base in denominators) > 2

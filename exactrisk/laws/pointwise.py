@@ -11,7 +11,7 @@ from sympy import Add, Expr, Mul, S, Symbol, exp, log
 
 from exactrisk import limits
 from exactrisk.errors import Unsupported
-from exactrisk.exact.algebra import expanded, is_polynomial, parts_in, symbols_of
+from exactrisk.exact.algebra import coefficients, expanded, is_polynomial, parts_in, symbols_of
 from exactrisk.exact.complete import complete_integral
 from exactrisk.exact.evaluation import logarithm, substitute, value_at
 from exactrisk.exact.fields import factored, factors, prime_powers
@@ -36,6 +36,16 @@ Function = Callable[[Sequence[Expr]], Expr]
 _POSITIVE = (sympy.factorial, sympy.gamma, sympy.binomial)
 
 
+def _half_angle(factor: Expr) -> Expr | None:
+    """The angle a for which |1 ± a sine or cosine| is 2 sin^2 a. As a square, its double zeros are seen."""
+    one, rest = factor.as_coeff_Add()
+    side, wave = rest.as_coeff_Mul()
+    if abs(one) != 1 or abs(side) != 1 or not isinstance(wave, sympy.sin | sympy.cos):
+        return None
+    angle = wave.args[0] - (sympy.pi / 2 if isinstance(wave, sympy.sin) else 0)
+    return expanded((angle + (sympy.pi if one == side else 0)) / 2)
+
+
 def _powers(formula: Expr, power: Expr, x: Symbol) -> Iterator[tuple[Expr, Expr]]:
     """|formula|^power as a product of |base|^exponent over irreducible bases, among which is e."""
     constant, found = factors(formula)
@@ -45,6 +55,8 @@ def _powers(formula: Expr, power: Expr, x: Symbol) -> Iterator[tuple[Expr, Expr]
             yield S.Exp1, factor.args[0] * count * power
         elif factor.is_Pow:
             yield from _powers(factor.base, factor.exp * count * power, x)
+        elif (angle := _half_angle(factor)) is not None:
+            yield from ((S(2), count * power), (sympy.sin(angle), 2 * count * power))
         else:
             yield factor, count * power
 
@@ -140,8 +152,13 @@ def _over_lattice(lattice: Lattice, function: Function, first: int, last: Number
 
 
 def _integral(formula: Expr, x: Symbol, lo: Number, hi: Number) -> Number:
-    """Powers with symbols in their exponents seldom have an antiderivative."""
-    powers = [part.exp for part in parts_in(formula, x) if part.is_Pow or isinstance(part, exp)]
+    """As `integrate`, but with no search for an antiderivative of the two kinds that are known to lack one."""
+    parts = parts_in(formula, x)
+    inner = [p.args[0] for p in parts if isinstance(p, log) or (p.is_Pow and not (p.exp.is_Integer and p.exp > 0))]
+    is_bell = any(isinstance(part, exp) and len(coefficients(part.args[0], x) or ()) == 3 for part in parts)
+    if is_bell and any(isinstance(part, exp) for sum_ in inner if sum_.is_Add for part in parts_in(sum_, x)):
+        return named_integral(formula, x, lo, hi)
+    powers = [part.exp for part in parts if part.is_Pow or isinstance(part, exp)]
     if (
         any(symbols_of(power) - {x} for power in powers)
         and (found := complete_integral(formula, x, lo, hi)) is not None

@@ -1,20 +1,24 @@
 """Chernoff's bound: the least value over 0 <= s <= 1 of the integral of g_0^s g_1^(1-s), which is convex in s."""
 
 from collections.abc import Sequence
-from functools import cache
+from contextlib import suppress
 
 import sympy
 from flint import fmpq
-from sympy import Dummy, Expr, S, Symbol, exp, log
+from sympy import Dummy, Expr, S, exp, log
 
 from exactrisk.errors import Unsupported
 from exactrisk.exact.algebra import expanded, parts_in, size, symbols_of
+from exactrisk.exact.balls import ball
+from exactrisk.exact.convex import derivative, minimum
 from exactrisk.exact.evaluation import logarithm, value_at
 from exactrisk.exact.fields import cancelled
+from exactrisk.exact.identities import is_zero
+from exactrisk.exact.integrals import reflected
 from exactrisk.exact.named import is_closed
 from exactrisk.exact.nested import fresh, monotone_root
-from exactrisk.exact.numbers import ONE, ZERO, Number, expression
-from exactrisk.exact.signs import sign
+from exactrisk.exact.numbers import ONE, ZERO, Number, expression, is_infinite, number
+from exactrisk.exact.signs import ball_sign, compare, sign
 from exactrisk.exact.sweeps import sweep
 from exactrisk.exact.tails import Divergent, limit
 from exactrisk.laws import pointwise
@@ -26,6 +30,7 @@ from exactrisk.risk.answers import Answer, two_classes
 from exactrisk.risk.functionals import Function
 
 EXPONENT = Dummy("s", real=True)
+_ROUGH = 48
 _USABLE = (exp, log, sympy.erf, sympy.gamma)
 
 
@@ -73,25 +78,44 @@ def _closed(formula: Expr) -> tuple[Number, Number]:
     return best, min(expression(value_at(formula, {s: best})), as_it_is, key=size) if is_closed(best) else as_it_is
 
 
-def _named(line: Line, negative: int) -> tuple[Number, Number]:
-    @cache
-    def slope(s: Number) -> Number:
-        return line.expectation(_blend(expression(s), negative, slope=True))
+def _is_symmetric(line: Line) -> bool:
+    """Whether a reflection swaps the two classes, so that the best exponent is 1/2."""
+    stretches, ((lo, _), (hi, _)) = line.stretches, line.hull
+    if line.atoms.points or line.lattice or is_infinite(lo) != is_infinite(hi):
+        return False
+    if is_infinite(lo):
+        ends = [s.stop[0] for s in stretches[:-1]] or stretches[0].chart([ONE, -ONE]).zeros or [ZERO]
+        lo, hi = ends[0], ends[-1]
+    centre = (expression(lo) + expression(hi)) / 2
+    return all(
+        compare(number(2 * centre - expression(this.start[0])), that.stop[0]) == 0
+        and is_zero(reflected(this.formulas[0], line.x, centre) - that.formulas[1])
+        for this, that in zip(stretches, reversed(stretches), strict=True)
+    )
 
-    if not (side := sign(slope(HALF))):
+
+def _named(line: Line, negative: int) -> tuple[Number, Number]:
+    def side_at(s: Number) -> int | None:
+        """The sign of the slope, if a ball shows it. Closed forms would take far longer."""
+        return ball_sign(
+            ball(pointwise.expectation(line, _blend(expression(s), negative, slope=True), named=True), _ROUGH)
+        )
+
+    if _is_symmetric(line):
         return HALF, line.expectation(_blend(S.Half, negative))
-    end = ZERO if side > 0 else ONE
-    try:
-        if sign(slope(end)) != -side:
-            return end, line.expectation(_blend(expression(end), negative))
-    except Divergent:
-        pass
-    s = fresh("s", [line.x, expression(slope(HALF))])
-    h = expression(pointwise.expectation(line, _blend(s, negative, slope=True), named=True))
-    # The exponent will stand inside an integral over x, so its own integrals take another variable.
-    h = h.xreplace({Symbol(line.x.name): Symbol(fresh("y", [h]).name)})
-    best = monotone_root(h, s, *(end, HALF)[::side], 1)
-    return best, pointwise.expectation(line, _blend(expression(best), negative), named=True)
+    s = fresh("s", [line.x, *(g for part in line.stretches for g in part.formulas)])
+    formula = expression(pointwise.expectation(line, _blend(s, negative), named=True))
+    if symbols_of(formula) - {s}:
+        raise Unsupported("this bound has no closed form, and cannot be followed as parameters vary; give them values.")
+    ends: Sequence[Number] = ZERO, ONE
+    if side := side_at(HALF):
+        end = ZERO if side > 0 else ONE
+        ends = (end, HALF)[::side]
+        with suppress(Divergent):
+            if (side_at(end) or sign(line.expectation(_blend(expression(end), negative, slope=True)))) != -side:
+                return end, line.expectation(_blend(expression(end), negative))
+    best = monotone_root(derivative(formula, s), s, *ends, 1)
+    return best, minimum(formula, s, *best.args[2:])
 
 
 def chernoff(analysis: Analysis) -> Answer:
