@@ -160,6 +160,9 @@ def _class_laws(working: Working, line: Line) -> Iterator[Block]:
 def _solving(working: Working) -> Iterator[Block]:
     line = working.line
     if line is None:
+        from exactrisk.derivation.features import solving
+
+        yield from solving(working)
         return
     pairs = [(winner, loser) for loser, winner in combinations(working.costs.preference, 2)]
     if working.summand and len(pairs) == 1:

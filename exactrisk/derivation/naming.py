@@ -12,7 +12,7 @@ from exactrisk.derivation.formulas import Digits, Formula, Held, Math, tex
 from exactrisk.derivation.steps import Block, Display, Items, Link, Paragraph, Table, chain, display, say, series
 from exactrisk.exact.balls import ball, precision, real_roots, to_rational
 from exactrisk.exact.digits import decimal
-from exactrisk.exact.named import Root
+from exactrisk.exact.named import Root, Special
 from exactrisk.exact.numbers import expression
 from exactrisk.exact.signs import simplest_between
 
@@ -26,6 +26,8 @@ def length(value: Basic) -> int:
         return 1 + (value.q != 1) + bits // 6 + max(bits - 56, 0)  # nobody reads a fraction of twenty digits
     if isinstance(value, sympy.erf | sympy.erfc):
         return max(3, length(value.args[0]) - 4)  # Φ absorbs a square root of 2
+    if isinstance(value, Special):
+        return 1000  # its decimal says more
     if isinstance(value, sympy.LambertW):
         return 8 + length(value.args[0])  # its name r_1 is much the easier to read
     return 1 if isinstance(value, NAMED) else 1 + sum(map(length, value.args))

@@ -35,6 +35,9 @@ def real(value: Number) -> float:
 def figures(working: Working) -> Iterator[Figure]:
     line = working.line
     if line is None:
+        from exactrisk.derivation import planes
+
+        yield from planes.figures(working)
         return
     if not line.stretches:
         yield _bars(working, line)

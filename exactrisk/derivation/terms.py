@@ -129,7 +129,7 @@ def _on_line(line: Line, working: Working, shares: Sequence[tuple[Weights, Regio
         return
     for part, weights in spans:
         for index in line.atoms.indices(part):
-            yield _atom(working, weights, tuple(column[index] for column in line.atoms.masses))
+            yield atom_term(working, weights, tuple(column[index] for column in line.atoms.masses))
         for stretch, a, b in line.overlaps(part):
             yield from _integrals(working, weights, stretch, a, b)
         if line.lattice and (run := line.lattice.range(part)):
@@ -158,7 +158,7 @@ def _of_eta(weights: Weights, eta: Expr) -> Math:
     return combined(weights, [minus(1, eta), eta])
 
 
-def _atom(working: Working, weights: Weights, masses: Masses) -> Term:
+def atom_term(working: Working, weights: Weights, masses: Masses) -> Term:
     value = dot(weights, masses)
     if working.by_eta:
         p = total(masses)
@@ -255,7 +255,7 @@ def _sums(
     working: Working, weights: Weights, part: Shared, masses: Masses, first: Number, last: Number
 ) -> Iterator[Term]:
     if first == last and all(is_short(exact(mass), TINY) for mass in masses):
-        yield _atom(working, weights, masses)
+        yield atom_term(working, weights, masses)
         return
     for factor, body, own, _ in _summands(working, weights, part):
         sums = Ranging("sum", body, part.x, expression(first), expression(last))

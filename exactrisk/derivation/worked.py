@@ -34,6 +34,8 @@ def solution(working: Working) -> Iterator[Block]:
 
 def sections(working: Working) -> Iterator[Block]:
     analysis = working.analysis
+    if working.line is None:
+        from exactrisk.derivation import features  # which also teaches `terms` to write out its integrals
     for k in working.constants:
         yield from constant_steps(working, k)
     yield from search_steps(working)
@@ -47,6 +49,8 @@ def sections(working: Working) -> Iterator[Block]:
         yield from bayes_risk_steps(working)
         if analysis.cells:
             yield from excess_steps(working)
+    if working.line is None:
+        yield from features.remarks(working)
     if working.illustrated:
         yield from figures(working)
     yield from asked_steps(working)

@@ -358,7 +358,7 @@ def _is_hopeless(kernel: Expr, place: Place) -> bool:
     surds = {p.base for p in parts_in(kernel, x) if p.is_Pow and p.exp.is_Rational and p.exp.q == 2}
     degree = sum(len(coefficients(base, x) or (0,)) - 1 for base in surds)
     bent = any(isinstance(p, erf) and any(p.has(base) for base in surds - {x}) for p in parts_in(kernel, x))
-    return (degree > 2 and len(surds) > 1 and place.depth > 1) or (bent and kernel.has(exp) and degree > 1)
+    return (degree > 2 and place.depth > (1 if len(surds) > 1 else 2)) or (bent and kernel.has(exp) and degree > 1)
 
 
 def _kernel(kernel: Expr, place: Place) -> Expr | None:

@@ -46,7 +46,7 @@ def _along(x: Symbol, components: Sequence[Component]) -> tuple[Axis, list[tuple
     return Axis(measure, axes[0].space), parts
 
 
-def _joint_density(component: Component) -> Expr:
+def joint_density(component: Component) -> Expr:
     base = component.base
     linked = base.ordered(frozenset(x for pair in base.covariances for x in pair))
     return Normal.of([base.axes[x] for x in linked], base.covariances).density if linked else S.One
@@ -54,9 +54,7 @@ def _joint_density(component: Component) -> Expr:
 
 def overlaid(components: Sequence[Component], carver: Carver, shares: Sequence[Sequence[Expr]]) -> Iterator[Patch]:
     """Disjoint patches that cover the support. `shares` holds 1 - eta and eta on each component, if eta was given."""
-    cells: list[tuple[Block, dict[int, list[Expr]]]] = [
-        ({}, {i: [_joint_density(c)] for i, c in enumerate(components)})
-    ]
+    cells: list[tuple[Block, dict[int, list[Expr]]]] = [({}, {i: [joint_density(c)] for i, c in enumerate(components)})]
     axes = {}
     for x in carver.space.features:
         axes[x], parts = _along(x, components)

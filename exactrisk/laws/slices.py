@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextvars import copy_context
 from itertools import permutations, product
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 import sympy
 from sympy import Add, Expr, Integral, Mul, Symbol
@@ -13,6 +13,7 @@ from exactrisk.errors import Undecided, Unsupported
 from exactrisk.exact.algebra import BINDERS, coefficients, is_polynomial, parts_in, symbols_of
 from exactrisk.exact.balls import ball
 from exactrisk.exact.evaluation import substitute, value_at
+from exactrisk.exact.integrals import integrate
 from exactrisk.exact.named import is_closed
 from exactrisk.exact.numbers import ZERO, Number, expression, is_infinite, times, total
 from exactrisk.exact.signs import between, compare, is_symbolic
@@ -227,3 +228,37 @@ def inner_point(block: Block, axes: Sequence[Axis]) -> dict[Symbol, Number] | No
         except Unsupported as error:
             reason = error.message
     raise _out_of_reach(block, axes, reason)
+
+
+class Strip(NamedTuple):
+    """x runs from lo to hi, and y between two formulas in x. `inner` is the integral of some formula over y."""
+
+    lo: Number
+    hi: Number
+    bottom: Number
+    top: Number
+    inner: Number
+
+
+def strips(formula: Expr, block: Block, axes: Sequence[Axis]) -> tuple[Symbol, Symbol, list[Strip]]:
+    """x, y, and a block of the plane as few strips as either order of its features gives, for writing out."""
+
+    def along(outer: Axis, inner: Axis) -> tuple[Symbol, Symbol, list[Strip]]:
+        def run() -> list[tuple[Number, Number, Number]]:
+            ends = [(a, b) for _, a, b in inner.stretches(_section(block, inner, {}))]
+            return [(a, b, integrate(formula, inner.x, a, b)) for a, b in ends]
+
+        found: list[Strip] = []
+        for stage in (stage for stage in _stages(run, block, outer) if isinstance(stage, Stage)):
+            for part in stage.result:
+                earlier = next((s for s in found if s[2:] == part and s.hi == stage.lo), None)
+                found = [s for s in found if s is not earlier] + [
+                    Strip(earlier.lo if earlier else stage.lo, stage.hi, *part)
+                ]
+        return outer.x, inner.x, found
+
+    if not (orders := _orders(block, axes, [formula])):
+        raise _out_of_reach(block, axes, "its boundary cannot be solved for a feature.")
+    first = _patiently(lambda: along(*orders[0]))
+    other = _patiently(lambda: along(*orders[-1])) if len(first[2]) > 1 else first
+    return min(first, other, key=lambda found: len(found[2]))
