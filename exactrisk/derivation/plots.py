@@ -206,6 +206,8 @@ def _scales(working: Working) -> list[Number]:
 
 
 def _scaled_name(working: Working, scales: list[Number], k: int) -> Words:
+    if any(len(name) > 1 for name in working.costs.classes):  # words make poor subscripts in a legend
+        return say("#1" if scales[k] == 1 else r"#1 ($\times #2$)", working.costs.classes[k], expression(scales[k]))
     return say("#1", pointwise_cost(working, [scale if j == k else number(0) for j, scale in enumerate(scales)]))
 
 
