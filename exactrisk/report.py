@@ -109,7 +109,7 @@ class _Written:
     sources: tuple[Path, ...]
     verdicts: Counter[Verdict]
 
-    def document(self, digits: int | None = None, title: str = "") -> Document:
+    def document(self, digits: int | None = None) -> Document:
         raise NotImplementedError
 
     def to_dict(self, digits: int = JSON_DIGITS) -> dict[str, Any]:
@@ -178,9 +178,9 @@ class Report(_Written):
         """A claim by its place, or by its quantity as it was typed."""
         return self.claims[key] if isinstance(key, int) else {c.quantity: c for c in reversed(self.claims)}[key]
 
-    def document(self, digits: int | None = None, title: str = "") -> Document:
+    def document(self, digits: int | None = None) -> Document:
         statement, judgements = self._solution.outcome.statement, [claim._judgement for claim in self.claims]
-        return documents.claims_document(statement, judgements, title or statement.title, digits or documents.DIGITS)
+        return documents.claims_document(statement, judgements, statement.title, digits or documents.DIGITS)
 
     def to_dict(self, digits: int = JSON_DIGITS) -> dict[str, Any]:
         title = self._solution.outcome.statement.title
@@ -244,11 +244,9 @@ class ClassReport(_Written):
             return super().save(path)
         files.write({Path(path): self.csv().encode("utf-8-sig")}, self.sources)  # Excel needs the byte-order mark
 
-    def document(self, digits: int | None = None, title: str = "") -> Document:
+    def document(self, digits: int | None = None) -> Document:
         statement = self._solution.outcome.statement
-        return documents.class_document(
-            statement, self._classroom, title or statement.title, digits or documents.DIGITS
-        )
+        return documents.class_document(statement, self._classroom, statement.title, digits or documents.DIGITS)
 
     def to_dict(self, digits: int = JSON_DIGITS) -> dict[str, Any]:
         rows = zip(self._classroom.students, self.students, strict=True)

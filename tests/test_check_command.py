@@ -78,6 +78,16 @@ def test_a_folder_has_one_summary_and_one_status(run):
     assert [(len(file["claims"]), "error" in file) for file in json.loads(out)] == [(0, 0), (0, 1), (4, 0), (6, 0)]
 
 
+@pytest.mark.parametrize("format", ["text", "json", "markdown"])
+def test_a_folder_checked_on_several_cores(run, monkeypatch, format):
+    for name in "abc":
+        shutil.copy(MARKING / "wrong-answers.toml", f"{name}.toml")
+    monkeypatch.setattr("exactrisk.commands.inputs._SECONDS_TO_SHARE", float("inf"))
+    alone = run(".", "--format", format)[:2]
+    monkeypatch.setattr("exactrisk.commands.inputs._SECONDS_TO_SHARE", 0)
+    assert run(".", "--format", format)[:2] == alone
+
+
 def test_nothing_to_check_is_an_error(run):
     Path("p.toml").write_text(PROBLEM)
     assert [run("p.toml")[0], run(".")[0]] == [2, 2]

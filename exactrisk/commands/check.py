@@ -6,15 +6,16 @@ import argparse
 import re
 import sys
 import time
+from collections import Counter
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from exactrisk.commands import inputs, solve
 from exactrisk.errors import InvalidProblem
 
 if TYPE_CHECKING:
-    from exactrisk.report import ClassReport, Report
     from exactrisk.solution import Solution
 
 SUMMARY = "judge typed answers"
@@ -65,22 +66,41 @@ def _progress() -> Callable[[int, int], None]:
     return show
 
 
-def _checked(solution: Solution, options: argparse.Namespace) -> Report | ClassReport | None:
-    from exactrisk.report import Report
+class _Checked(NamedTuple):
+    """A report as plain data, which can come back from another process. `written` is its JSON or its CSV."""
 
-    if options.answers:
-        return solution.check_class(options.answers, _progress())
+    verdicts: Counter[Any]
+    status: int
+    sources: tuple[Path, ...]
+    document: Any
+    written: Any
+
+
+def _checked(solution: Solution, options: argparse.Namespace) -> _Checked | None:
+    from exactrisk.presenting import JSON_DIGITS
+    from exactrisk.report import ClassReport, Report
+
     claims = options.claim or solution.outcome.statement.claims.items()
-    return Report(solution, claims) if claims or not options.several else None
+    if options.several and not claims:
+        return None
+    report = ClassReport(solution, options.answers, _progress()) if options.answers else Report(solution, claims)
+    written: Any = None
+    document = None
+    if options.format == "json":
+        written = report.to_dict(options.digits or JSON_DIGITS)
+    elif isinstance(report, ClassReport) and options.format == "csv":
+        written = report.csv()
+    # In the terminal, its line in the summary is enough for a file whose claims all hold.
+    if options.format != "json" and not (options.several and options.format == "text" and report.holds):
+        document = report.document(options.digits)
+    return _Checked(report.verdicts, report.status, report.sources, document, written)
 
 
 def _json(done: list[inputs.Done], options: argparse.Namespace) -> Any:
-    from exactrisk.presenting import JSON_DIGITS
-
     def one(item: inputs.Done) -> dict[str, Any]:
         if item.result is None:
             return {"claims": [], **({"error": item.message} if item.status else {})}
-        return item.result.to_dict(options.digits or JSON_DIGITS)
+        return item.result.written
 
     return [{"file": str(item.path), **one(item)} for item in done] if options.several else one(done[0])
 
@@ -88,13 +108,11 @@ def _json(done: list[inputs.Done], options: argparse.Namespace) -> Any:
 def _documents(done: list[inputs.Done], options: argparse.Namespace) -> list[Any]:
     from exactrisk.derivation.report import summary_document
 
-    checked = [item for item in done if item.result is not None]
     if not options.several:
-        return [item.result.document(options.digits) for item in checked]
-    # In the terminal, the line of the summary is enough for a file whose claims all hold.
-    shown = [item for item in checked if options.format != "text" or not item.result.holds]
-    lines = [(str(i.path), i.message or "no claims." if i.result is None else i.result.verdicts) for i in done]
-    return [*(item.result.document(options.digits, str(item.path)) for item in shown), summary_document(lines)]
+        return [done[0].result.document]
+    shown = [replace(i.result.document, title=str(i.path)) for i in done if i.result and i.result.document]
+    lines = [(str(i.path), i.result.verdicts if i.result else i.message or "no claims.") for i in done]
+    return [*shown, summary_document(lines)]
 
 
 def _write(done: list[inputs.Done], options: argparse.Namespace, sources: list[Path]) -> None:
@@ -108,7 +126,7 @@ def _write(done: list[inputs.Done], options: argparse.Namespace, sources: list[P
             return formats.save(documents, output, format, inputs=sources)
         sys.stdout.write(formats.render(documents, format))
         return
-    text = dumps(_json(done, options)) if format == "json" else done[0].result.csv()
+    text = dumps(_json(done, options)) if format == "json" else done[0].result.written
     if output:
         files.write({output: text.encode("utf-8-sig" if format == "csv" else "utf-8")}, sources)
     else:
