@@ -3,8 +3,11 @@
 from __future__ import annotations
 
 import argparse
+import os
 import re
+import signal
 import sys
+import time
 import tomllib
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -21,6 +24,7 @@ if TYPE_CHECKING:
 _LISTS = ("features", "cuts", "cells", "labels", "parameters", "ask")
 _TABLES = ("pmf", "classes", "counts", "tree", "search", "costs", "claims")
 _SPLIT_AT_COMMAS = ("cuts", "labels")
+_SECONDS_TO_SHARE = 0.4
 
 
 def bounded(kind: Callable[[str], Any], least: float, most: float) -> Callable[[str], Any]:
@@ -123,9 +127,25 @@ def _attempt(
         return Done(path, None, str(error), error.status)
 
 
+def _spread(work: Callable[[Path | None], Done], paths: list[Path | None]) -> Iterator[Done]:
+    """In order; on all cores once the rest looks likely to take longer than starting them."""
+    started, cores = time.perf_counter(), os.cpu_count() or 1
+    for index, path in enumerate(paths):
+        left = len(paths) - index
+        pays = index and left > 1 and (time.perf_counter() - started) / index * left > _SECONDS_TO_SHARE
+        if pays and cores > 1 and sys.platform == "linux":  # elsewhere each worker would import sympy again
+            import multiprocessing
+
+            ignoring = signal.SIGINT, signal.SIG_IGN
+            with multiprocessing.get_context("fork").Pool(min(cores, left), signal.signal, ignoring) as pool:
+                yield from pool.imap(work, paths[index:], chunksize=1 + left // (16 * cores))
+            return
+        yield work(path)
+
+
 def each(work: Callable[[Solution, argparse.Namespace], Any], options: argparse.Namespace) -> Iterator[Done]:
     """`work` on the solution of every problem, in order. A problem's error is reported, and the rest go on."""
-    for done in map(partial(_attempt, work, options), paths_of(options)):
+    for done in (map if options.command == "check" else _spread)(partial(_attempt, work, options), paths_of(options)):
         if done.status:
             report(f"{done.path}: {done.message}" if done.path and str(done.path) not in done.message else done.message)
         yield done

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from functools import cmp_to_key
-from itertools import pairwise
+from itertools import compress, pairwise
 
 import sympy
 from flint import fmpq
@@ -210,7 +210,11 @@ def line_measures(source: Source, space: Space, classes: Sequence[str]) -> Line:
             return _with_eta(line, source.eta)
     if isinstance(source, ByCounts):
         points = [space.position(x, c) for (c,) in source.points]
-        return line_of([Marginal(atoms=list(zip(points, c, strict=True))) for c in shares_of(source)], space)
+        columns = shares_of(source)
+        if not all(type(value) is fmpq for values in (points, *columns) for value in values):
+            return line_of([Marginal(atoms=list(zip(points, column, strict=True))) for column in columns], space)
+        kept = sorted(compress(range(len(points)), map(any, zip(*columns, strict=True))), key=points.__getitem__)
+        return Line(space, (), Atoms([points[i] for i in kept], [[c[i] for i in kept] for c in columns]), None)
     laws = []
     for name, prior, stated in zip(classes, priors_of(source), source.laws, strict=True):
         with blame(f"classes.{name}.{key_of(stated)}"):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -15,7 +16,7 @@ from exactrisk.exact.charts import Chart, Endless
 from exactrisk.exact.evaluation import value_at
 from exactrisk.exact.fields import fraction
 from exactrisk.exact.integrals import Integrator, integrator
-from exactrisk.exact.numbers import INFINITY, ZERO, Number, dot, expression, is_infinite, minus, total
+from exactrisk.exact.numbers import INFINITY, ZERO, Number, dot, expression, is_infinite, total
 from exactrisk.exact.pieces import is_kinked
 from exactrisk.exact.series import sign_runs, summation
 from exactrisk.exact.signs import compare, floor, sign
@@ -121,14 +122,22 @@ class Atoms:
             return [list(accumulate(column, initial=ZERO)) for column in self.masses]
         return None
 
+    @cached_property
+    def _is_rational(self) -> bool:
+        return all(type(point) is fmpq for point in self.points)
+
+    def _count_before(self, edge: Edge) -> int:
+        if type(edge[0]) is fmpq and self._is_rational:
+            return (bisect_right if edge[1] == ABOVE else bisect_left)(self.points, edge[0])
+        return count_before(self.points, lambda point: order((point, BELOW), edge) < 0)
+
     def indices(self, part: Span) -> range:
-        first, last = (count_before(self.points, lambda p, e=edge: order((p, BELOW), e) < 0) for edge in part)  # type: ignore[misc]
-        return range(first, last)
+        return range(self._count_before(part[0]), self._count_before(part[1]))
 
     def mass(self, part: Span) -> Masses:
         inside = self.indices(part)
         if self._running:
-            return tuple(minus(column[inside.stop], column[inside.start]) for column in self._running)
+            return tuple([column[inside.stop] - column[inside.start] for column in self._running])
         return tuple(total(column[inside.start : inside.stop]) for column in self.masses)
 
     def signed(self, weights: Sequence[Number], runs: bool) -> Iterator[tuple[Span, int]]:
