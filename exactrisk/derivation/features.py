@@ -13,7 +13,8 @@ from exactrisk.derivation.terms import MOST_TERMS, Term, Weights, atom_term, wri
 from exactrisk.derivation.working import LONG, SHORT, Working, exact, is_short
 from exactrisk.errors import Unsupported
 from exactrisk.exact import numbers
-from exactrisk.exact.algebra import expanded
+from exactrisk.exact.algebra import expanded, size
+from exactrisk.exact.fields import cancelled
 from exactrisk.exact.gaussians import quotient, root
 from exactrisk.exact.named import Special
 from exactrisk.exact.numbers import Number, dot, expression, is_infinite
@@ -55,7 +56,8 @@ def _on_points(measures: Finite, working: Working, shares: Shares) -> Iterator[T
 def _in_space(measures: Spatial, working: Working, shares: Shares) -> Iterator[Term]:
     for weights, region in shares:
         try:
-            found = [term for part in measures.parts(region) for term in _terms(working, weights, *part)]
+            parts = measures.parts(region, unlabelled=all(weight == weights[0] for weight in weights))
+            found = [term for part in parts for term in _terms(working, weights, *part)]
         except Unsupported:
             found = list(_named(working, [(weights, region)]))
         yield from found
@@ -80,9 +82,9 @@ def _terms(working: Working, weights: Weights, component: Component, block: shap
     for choice in product(*(axis.stretches(block.get(axis.x, LINE)) for axis in axes)):
         density = joint_density(component) if base.covariances else Mul(*[f for f, _, _ in choice])
         ranges = {axis.x: (a, b) for axis, (_, a, b) in zip(axes, choice, strict=True)}
-        body = min(formula * density, expanded(formula * density), key=lambda form: form.count_ops())
-        for whole, halfway in _iterated(body, block, ranges, base.carver.lines):
-            written.append(whole)
+        body = min(whole := formula * density, expanded(whole), cancelled(whole), key=size)
+        for integral, halfway in _iterated(body, block, ranges, base.carver.lines):
+            written.append(integral)
             worked.append(halfway)
         if len(written) > MOST_INTEGRALS or not is_short(body, 2 * SHORT):
             raise Unsupported("it is too long to write out.")
@@ -162,7 +164,7 @@ def solving(working: Working) -> Iterator[Block]:
         if blocks and not measures.is_null(shapes.Shape(blocks)):
             yield paragraph(
                 "#1 #2 is at least as good as #3 when",
-                say("On the piece#1,", piece) if len(measures.patches) > 1 else say("So"),
+                say("On the piece#1, the label", piece) if len(measures.patches) > 1 else say("The label"),
                 working.named(winner),
                 working.named(loser),
             )
@@ -193,10 +195,8 @@ def _discriminants(working: Working, measures: Spatial) -> Iterator[Block]:
         formula = r"(\mu_k - \mu_l)^\top \Sigma^{-1} (x - (\mu_k + \mu_l)/2)"
     else:
         yield paragraph("The covariances differ, so the log of a ratio of densities is quadratic:")
-        formula = (
-            r"\frac{1}{2} (x - \mu_l)^\top \Sigma_l^{-1} (x - \mu_l) - \frac{1}{2} (x - \mu_k)^\top \Sigma_k^{-1} (x - \mu_k)"
-            r" + \frac{1}{2} \ln \frac{\det \Sigma_l}{\det \Sigma_k}"
-        )
+        square = r"\frac{1}{2} (x - \mu_@)^\top \Sigma_@^{-1} (x - \mu_@)"
+        formula = " - ".join(square.replace("@", k) for k in "lk") + r" + \frac{1}{2} \ln \frac{|\Sigma_l|}{|\Sigma_k|}"
     yield display(chain(tex(r"\ln \frac{f_k(x)}{f_l(x)}"), tex(formula)))
     if measures.distance is not None and sign(measures.distance):
         yield paragraph("Within each class it is normal, and its standard deviation is Mahalanobis's distance")
@@ -209,8 +209,8 @@ def _discriminants(working: Working, measures: Spatial) -> Iterator[Block]:
 _METHODS = {
     "OwenT": "Polygons under a normal law in the plane are weighed through Owen's $T$ function.",
     "Trivariate": "Three correlated normal quantities are weighed through Plackett's integral.",
-    "QuadraticTail": "The law of a quadratic form in a normal vector is found by inverting its moment generating function.",
-    "PlaneIntegral": "The boundary could not be solved for a feature, so some integrals are numerical: their digits are not proved.",
+    "QuadraticTail": "The law of a quadratic form is found by inverting its moment generating function.",
+    "PlaneIntegral": "Some double integrals could only be done numerically, so their digits are not proved.",
 }
 
 

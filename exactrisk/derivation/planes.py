@@ -163,6 +163,7 @@ def _plane(working: Working, measures: Spatial) -> Plot:
 
     layers: list[Layer] = []
     notes: list[Note] = []
+    regions = [support]
     caption = say("The cells" if analysis.cells else "The Bayes rule")
     if not analysis.bayes_unavailable:
         regions = [mask(region) for region in analysis.bayes.rule]
@@ -189,7 +190,8 @@ def _plane(working: Working, measures: Spatial) -> Plot:
         elif len(cells) <= 8 * MOST_NAMED:
             outlines += canvas.edges(mask(cell.region), support)
         if len(cells) <= MOST_NAMED and (own := mask(cell.region)).mean() > 0.012:
-            notes.append(Note(canvas.middle(own), say("$#1$: #2", working.cell(cell), working.label(cell.label))))
+            room = max((own & region for region in regions), key=np.sum)
+            notes.append(Note(canvas.middle(room), say("$#1$: #2", working.cell(cell), working.label(cell.label))))
     layers.insert(len(layers) - bool(layers), Curve(tuple(outlines), say("cells" if cells else "support")))
     axes = (Axis(*ends, say("#1", x)) for x, ends in zip(features, window, strict=True))
     return Plot(*axes, (*layers, *notes), (*caption, "."), square=True)

@@ -7,11 +7,13 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from flint import fmpq
-from sympy import Expr, S, Symbol
+from sympy import Expr, Pow, S, Symbol
 
 from exactrisk import limits
 from exactrisk.errors import InvalidProblem, Undecided, Unsupported, blame
+from exactrisk.exact.algebra import size
 from exactrisk.exact.evaluation import Undefined, value_at
+from exactrisk.exact.fields import cancelled
 from exactrisk.exact.numbers import ONE, Number, expression, is_infinite, number, total
 from exactrisk.exact.ranges import bounds
 from exactrisk.exact.signs import compare, floor, sign
@@ -191,6 +193,13 @@ def pieces_of(law: StatedLaw, space: Space) -> list[Piece]:
     )
 
 
+def _times(density: Expr, share: Expr) -> Expr:
+    """The product, without a denominator of eta that the density cancels."""
+    product = density * share
+    has_denominator = any(power.base.is_Add and power.exp.is_negative for power in share.atoms(Pow))
+    return min(product, cancelled(product), key=size) if has_denominator and density.free_symbols else product
+
+
 def _with_eta(pieces: Sequence[Piece], rows: Rows) -> Iterator[tuple[Component, tuple[Expr, Expr]]]:
     """g_1 = f eta and g_0 = f (1 - eta)."""
     for base, block, density in pieces:
@@ -201,7 +210,7 @@ def _with_eta(pieces: Sequence[Piece], rows: Rows) -> Iterator[tuple[Component, 
             if eta is not None and (place := _outside(eta, base, part, S.One)):  # type: ignore[assignment]
                 raise InvalidProblem(f"it is a probability, so it must lie in [0, 1], but eta is {place}.")
             if eta is not None:
-                yield Component(base, part, (density * (1 - eta), density * eta)), (1 - eta, eta)
+                yield Component(base, part, [_times(density, share) for share in (1 - eta, eta)]), (1 - eta, eta)
 
 
 def _point_count(pieces: Sequence[Piece]) -> float:
@@ -286,7 +295,7 @@ def _spatial(source: Source, laws: Sequence[Sequence[Piece]], priors: Sequence[N
     if isinstance(source, ByEta):
         with blame("eta"):
             components, shares = zip(*_with_eta(laws[0], source.eta), strict=True)
-        return Spatial(space, components, shares)
+        return Spatial(space, components, shares, [Component(base, block, (f, S.Zero)) for base, block, f in laws[0]])
     components = tuple(
         Component(base, block, [density if j == k else S.Zero for j in range(len(laws))])
         for k, (pieces, prior) in enumerate(zip(laws, priors, strict=True))

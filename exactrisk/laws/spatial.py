@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cached_property
-from itertools import pairwise, product
+from itertools import compress, pairwise, product
 from typing import Any
 
 from sympy import Add, Dummy, Expr, Mul, S, Symbol
@@ -47,9 +47,19 @@ def carver_of(products: Sequence[Mapping[Symbol, Axis]], space: Space) -> Carver
 
 
 class Spatial(Measures):
-    """A sum of components. If eta was given, `shares` holds 1 - eta and eta on each."""
+    """A sum of components. If eta was given, `shares` holds 1 - eta and eta on each.
 
-    def __init__(self, space: Space, components: Sequence[Component], shares: Sequence[Sequence[Expr]] = ()) -> None:
+    `law` adds up to the law of X as well, but is not cut up by eta.
+    """
+
+    def __init__(
+        self,
+        space: Space,
+        components: Sequence[Component],
+        shares: Sequence[Sequence[Expr]] = (),
+        law: Sequence[Component] = (),
+    ) -> None:
+        self.law = law or components
         self.space, self.components, self._shares = space, components, shares
         self.carver = carver_of([c.base.axes for c in components], space)
         self._nothing: Masses = (ZERO,) * len(components[0].formulas)
@@ -102,10 +112,10 @@ class Spatial(Measures):
             return Shape(merged([block for region in dict.fromkeys(regions) for block in region.blocks]), None)
         return super().union(regions)
 
-    def parts(self, region: Any) -> Iterator[tuple[Component, Block]]:
+    def parts(self, region: Any, unlabelled: bool = False) -> Iterator[tuple[Component, Block]]:
         """Each component with a block of the region, cut down to it."""
         for block in region.blocks:
-            for component in self.components:
+            for component in self.law if unlabelled else self.components:
                 if (inside := meet(component.block, block)) is not None:
                     yield component, inside
 
@@ -114,7 +124,7 @@ class Spatial(Measures):
         return tuple(parts[0]) if len(parts) == 1 else tuple(map(total, zip(self._nothing, *parts, strict=True)))
 
     def _witness(self, region: Any) -> Mapping[Symbol, Number] | None:
-        for component, block in self.parts(region):
+        for component, block in self.parts(region, unlabelled=True):
             base = component.base
             if (point := base.witness(block)) is not None:
                 # A formula for probabilities may vanish at whole points.
@@ -187,16 +197,33 @@ class Spatial(Measures):
         """For each feature, a measure with the support of its law."""
         found = {}
         for x, space in self.carver.lines.items():
-            axes = list(dict.fromkeys(c.base.axes[x] for c in self.components))
-            found[x] = axes[0].line if len(axes) == 1 else line_of([axis.measure for axis in axes], space)
+            measures = [
+                axis.measure.within(Intervals([span(*c.base.box(c.block)[x])]), x) if axis.law is None else axis.measure
+                for c in self.components
+                for axis in [c.base.axes[x]]
+            ]
+            found[x] = line_of(list({id(measure): measure for measure in measures}.values()), space)
         return found
 
+    def _closed(self, block: Block, ties: Sequence[Block]) -> Block:
+        """Ties have no probability, but they close the parts that they border."""
+        for tie, form in product(ties, block):
+            points = Intervals(
+                [part for part in tie[form].spans if not compare(part[0][0], part[1][0])] if form in tie else []
+            )
+            if points and len((wider := block[form] | points).spans) <= len(block[form].spans):
+                shared = meet(*({other: b[other] for other in b if other != form} for b in (block, tie)))
+                if shared is not None and not self._is_void(shared):
+                    block = {**block, form: wider}
+        return block
+
     def describe(self, region: Any) -> Condition:
-        blocks = merged(region.blocks)
-        if len(blocks) <= _MOST_TO_POLISH:
-            # Ties have no probability, but they close the parts that they border.
-            blocks = merged([block if self._is_void(block) else self._polished(block) for block in blocks])
-        blocks = [block for block in blocks if not self._is_void(block)]
+        whole = merged(region.blocks)
+        void = list(map(self._is_void, whole))
+        blocks: Sequence[Block] = [block for block, is_void in zip(whole, void, strict=True) if not is_void]
+        if len(whole) <= _MOST_TO_POLISH:
+            ties = list(compress(whole, void))
+            blocks = merged([self._closed(self._polished(block), ties) for block in blocks])
         parts = [
             conjunction(
                 [
