@@ -2,15 +2,17 @@
 
 from dataclasses import dataclass, field
 from fractions import Fraction as F
+from functools import cache
 from itertools import pairwise
 
 import mpmath
 
 mp = mpmath.mp.clone()
-mp.dps = 34
+mp.dps = 30
 INF = mp.inf
 
 
+@cache
 def real(value):
     return mp.mpf(value.numerator) / value.denominator if isinstance(value, F) else mp.mpf(value)
 
@@ -34,7 +36,8 @@ class Law:
 
 def normal(rng):
     m, s = fraction(rng, -3, 3), fraction(rng, 0.5, 3)
-    return Law(f"Normal({m}, sd={s})", lambda x: mp.npdf(x, real(m), real(s)), marks=[m])
+    mean, rate, height = real(m), real(-1 / (2 * s * s)), 1 / (real(s) * mp.sqrt(2 * mp.pi))
+    return Law(f"Normal({m}, sd={s})", lambda x: height * mp.exp(rate * (x - mean) ** 2), marks=[m])
 
 
 def normal_mixture(rng):
@@ -141,7 +144,8 @@ def bernstein(rng):
 
 def unit_polynomial(rng):
     a, b = rng.randint(1, 3), rng.randint(1, 3)
-    return Law(f"Beta({a}, {b})", lambda x: x ** (a - 1) * (1 - x) ** (b - 1) / mp.beta(a, b), 0, 1)
+    c = 1 / mp.beta(a, b)
+    return Law(f"Beta({a}, {b})", lambda x: c * x ** (a - 1) * (1 - x) ** (b - 1), 0, 1)
 
 
 ANY = [normal, laplace, cauchy, logistic, student, uniform, triangular, gamma, lognormal, weibull, pareto, beta]
@@ -223,7 +227,7 @@ def truth(drawn, hints=()):
     cuts = list(map(real, drawn.keys["cuts"]))
     fixed = {*cuts, *(real(m) for law in drawn.laws for m in (law.lo, law.hi, *law.marks))}
     a, b = mp.asinh(max(lo, -1e7) * 8), mp.asinh(min(hi, 1e7) * 8)
-    grid = {mp.sinh(a + (b - a) * (k + mp.e / 7) / 600) / 8 for k in range(600)}
+    grid = {mp.sinh(a + (b - a) * (k + mp.e / 7) / 300) / 8 for k in range(300)}
     grid |= {mp.mpf(x) * (1 + step) + step / 1e9 for x in (*fixed, *hints) for step in (-1e-9, 1e-9)}
     grid = sorted(x for x in grid if lo < x < hi)
     labels = list(map(best, grid))
@@ -236,18 +240,22 @@ def truth(drawn, hints=()):
     points = sorted(x for x in {*fixed, *switches, -1000, -100, -30, -10, -4, 4, 10, 30, 100, 1000} if lo <= x <= hi)
     cells, bayes = [[0] * len(drawn.densities) for _ in range(len(cuts) + 1)], 0
     for left, right in pairwise(points):
-        masses = [_quad(g, left, right) for g in drawn.densities]
+        smooth = all(
+            abs(end - law_end) > 1e-3 for end in (left, right) for law in drawn.laws for law_end in (law.lo, law.hi)
+        )
+        masses = [_quad(g, left, right, smooth) for g in drawn.densities]
         bayes += min(risks(masses))
         cell = cells[sum(cut <= left for cut in cuts)]
         cell[:] = [total + mass for total, mass in zip(cell, masses, strict=True)]
     return {"risk": sum(min(risks(cell)) for cell in cells), "bayes_risk": bayes, "p": [sum(cell) for cell in cells]}
 
 
-def _quad(g, left, right):
+def _quad(g, left, right, smooth):
     if mp.isinf(left) or mp.isinf(right):
         end = right if mp.isinf(left) else left
         return mp.quad(lambda u: g(end / u) * abs(end) / u**2 if u > 1e-40 else 0, [0, 1])
-    return mp.quad(g, [left, right])
+    value, error = mp.quad(g, [left, right], method="gauss-legendre", maxdegree=5, error=True) if smooth else (0, 1)
+    return value if error < 1e-28 else mp.quad(g, [left, right])
 
 
 def disagreements(drawn, found, digits=25):

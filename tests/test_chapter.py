@@ -76,6 +76,12 @@ KNOWN = {
         {"distribution": "Exponential(1)", "eta": "(1 + sin(x))/2"},
         {"bayes_risk": "1/2 - (exp(pi) + 1)/(4*(exp(pi) - 1))", "boundary": None},
     ),
+    "endless steps": (
+        {"distribution": "Exponential(1)", "eta": "x - floor(x)"},
+        {"bayes_risk": "(exp(1/2) - 1)/(exp(1/2) + 1)"},
+    ),
+    "poisson over a line": ({"distribution": "Poisson(3)", "eta": "x/(x + 1)"}, {"bayes_risk": "1/3 - 4*exp(-3)/3"}),
+    "zeta": ({"pmf": "6/(pi x)^2", "support": "{1, 2, ...}", "eta": "1/x"}, {"bayes_risk": "6*(zeta(3) - 1)/pi**2"}),
     "unequal variances": (
         {"classes": halves("N(3, 1)", "N(4, 3^2)")},
         {"boundary": ["(23 - 3*sqrt(1 + 16*log(3)))/8", "(23 + 3*sqrt(1 + 16*log(3)))/8"]},

@@ -78,7 +78,16 @@ def test_a_sign_that_cannot_be_decided_is_not_guessed():
         Problem(pmf={0: 1}, eta=eta).solve()
 
 
-def test_unsupported_is_not_invalid():
+@pytest.mark.parametrize(
+    ("law", "eta"),
+    [
+        ("0.5*Poisson(1) + 0.5*Normal(0, 1)", "1/2"),
+        ("Poisson(2)", "(1 + (-1)^x)/2"),
+        ("Uniform(0, 1)", "(1 + sin(1/x))/2"),
+        ("Cauchy(0, 1)", "(1 + sin(x))/2"),
+    ],
+)
+def test_unsupported_is_not_invalid(law, eta):
     with pytest.raises(Unsupported) as caught:
-        Problem(distribution="0.5*Poisson(1) + 0.5*Normal(0, 1)", eta="1/2").solve()
+        Problem(distribution=law, eta=eta).solve().to_dict()
     assert caught.value.status == 3

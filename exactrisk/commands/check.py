@@ -50,7 +50,7 @@ def _format(options: argparse.Namespace) -> str:
         if not options.answers or options.format not in (None, "csv") or suffix not in ("", ".csv", ".txt", ".tsv"):
             raise InvalidProblem("CSV is written for --answers, as in --answers class.csv -o verdicts.csv.")
         return "csv"
-    return solve._format(options)
+    return solve.format_asked(options)
 
 
 def _progress() -> Callable[[int, int], None]:

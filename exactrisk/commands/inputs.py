@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import argparse
 import os
+import pickle
 import re
 import signal
 import sys
@@ -127,6 +128,19 @@ def _attempt(
         return Done(path, None, str(error), error.status)
 
 
+def _packed(work: Callable[[Path | None], Done], path: Path | None) -> bytes:
+    return pickle.dumps(work(path))
+
+
+def _unpacked(data: bytes) -> Done:
+    """Unpickling builds each formula again, and sympy must not judge its kinks and conditions meanwhile."""
+    import sympy
+
+    with sympy.evaluate(False):
+        done: Done = pickle.loads(data)
+    return done
+
+
 def _spread(work: Callable[[Path | None], Done], paths: list[Path | None]) -> Iterator[Done]:
     """In order; on all cores once the rest looks likely to take longer than starting them."""
     started, cores = time.perf_counter(), os.cpu_count() or 1
@@ -138,14 +152,14 @@ def _spread(work: Callable[[Path | None], Done], paths: list[Path | None]) -> It
 
             ignoring = signal.SIGINT, signal.SIG_IGN
             with multiprocessing.get_context("fork").Pool(min(cores, left), signal.signal, ignoring) as pool:
-                yield from pool.imap(work, paths[index:], chunksize=1 + left // (16 * cores))
+                yield from map(_unpacked, pool.imap(partial(_packed, work), paths[index:], 1 + left // (16 * cores)))
             return
         yield work(path)
 
 
 def each(work: Callable[[Solution, argparse.Namespace], Any], options: argparse.Namespace) -> Iterator[Done]:
     """`work` on the solution of every problem, in order. A problem's error is reported, and the rest go on."""
-    for done in (map if options.command == "check" else _spread)(partial(_attempt, work, options), paths_of(options)):
+    for done in _spread(partial(_attempt, work, options), paths_of(options)):
         if done.status:
             report(f"{done.path}: {done.message}" if done.path and str(done.path) not in done.message else done.message)
         yield done

@@ -42,7 +42,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--no-figures", action="store_false", dest="figures", help="leave the figures out")
 
 
-def _format(options: argparse.Namespace) -> str:
+def format_asked(options: argparse.Namespace) -> str:
     """The format asked for. A file's extension may stand in for it, but not contradict it."""
     from exactrisk.writing.formats import EXTENSIONS, format_of
 
@@ -105,7 +105,7 @@ def run(options: argparse.Namespace) -> int:
         raise InvalidProblem("questions alone have no key. Use --part answer or --part solution.", "--key")
     if options.output:
         files.check_target(options.output, filter(None, inputs.paths_of(options)))
-    format = options.format = _format(options)
+    format = options.format = format_asked(options)
     done = list(inputs.each(_written, options))
     if status := inputs.worst([one.status for one in done]):
         return status

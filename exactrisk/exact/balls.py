@@ -132,6 +132,7 @@ _FUNCTIONS: dict[Any, Callable[..., Ball]] = {
     },
     sympy.fresnels: operator.methodcaller("fresnel_s"),
     sympy.fresnelc: operator.methodcaller("fresnel_c"),
+    sympy.zeta: lambda s, a=1: s.zeta(a),
     sympy.cot: lambda z: z.cos() / z.sin(),
     sympy.log: _log,
     sympy.atan: _method("atan", lambda z: not z.real.contains(0) or abs(z.imag) < 1),

@@ -6,7 +6,7 @@ import sympy
 from flint import arb, fmpq, fmpq_poly
 from sympy import Expr, Mul, S, Symbol, cos, erf, exp, pi, sin, sqrt
 
-from exactrisk.errors import Undecided
+from exactrisk.errors import Undecided, Unsupported
 from exactrisk.exact import antiderivatives
 from exactrisk.exact.algebra import (
     coefficients,
@@ -216,23 +216,21 @@ def _by_symmetry(formula: Expr, x: Symbol, a: Number, b: Number) -> Number | Non
 def _endless(formula: Expr, x: Symbol, a: Number, b: Number) -> Number:
     """Infinitely many kinks: a geometric series if a period only scales the formula, else a named integral."""
     whole = named_integral(formula, x, a, b)
-    decays = {part for part in formula.atoms(exp) if x in symbols_of(part)}
     length = period(formula, x)
     if length is None or is_infinite(a) == is_infinite(b) or symbols_of(whole):
         return whole
     side, start = (1, expression(a)) if is_infinite(b) else (-1, expression(b))
     parts = []
+    waves: dict[Expr, Expr] = {}
     for kernel, c in terms(formula, x).items():
-        decay = Mul(*[factor for factor in Mul.make_args(kernel) if factor in decays])
+        decay = Mul(*[factor for factor in Mul.make_args(kernel) if isinstance(factor, exp)])
+        waves[decay] = waves.get(decay, S.Zero) + c * kernel / decay
+    for decay, wave in waves.items():
         line = linear(decay.args[0], x) if isinstance(decay, exp) else None
-        if (
-            line is None
-            or side * sign(line[0]) >= 0
-            or shifted(kernel / decay, x, length) != shifted(kernel / decay, x, S.Zero)
-        ):
+        if line is None or side * sign(line[0]) >= 0 or shifted(wave, x, length) != shifted(wave, x, S.Zero):
             return whole
-        first = integrate(kernel, x, *(number(start), number(start + side * length))[::side])
-        parts.append(times(c / (1 - exp(side * line[0] * length)), first))
+        first = integrate(wave * decay, x, *(number(start), number(start + side * length))[::side])
+        parts.append(times(1 / (1 - exp(side * line[0] * length)), first))
     value = total(parts)
     return value if confirms(value, lambda bits, _: ball(whole, bits)) else whole
 
@@ -244,6 +242,8 @@ def integrator(formula: Expr | fmpq_poly, x: Symbol, lo: Number, hi: Number) -> 
         return _polynomial_integrator(polynomial)
     if not is_kinked(formula, x):
         return _Smooth(formula, x, lo, hi)
+    if not (is_infinite(lo) or is_infinite(hi)):
+        raise Unsupported("a function that changes form infinitely often in a bounded range cannot be integrated.")
     return lambda a, b: (_endless if is_infinite(a) or is_infinite(b) else integrate)(formula, x, a, b)
 
 

@@ -19,6 +19,9 @@ from exactrisk.exact.signs import ascending, between, floor, sign
 from exactrisk.exact.tails import limit
 from exactrisk.exact.zeros import sign_chart, zeros
 
+_STEPS = (sympy.floor, sympy.ceiling)
+_REPEATING = (sin, cos, sympy.tan, *_STEPS)
+
 
 class Piece(NamedTuple):
     lo: Number
@@ -37,7 +40,7 @@ def _switches(kink: Expr, x: Symbol, lo: Number, hi: Number) -> list[Expr]:
     if isinstance(kink, sympy.Min | sympy.Max):
         return [a - b for a, b in combinations(kink.args, 2)]
     inner = kink.args[0]
-    if not isinstance(kink, sympy.floor | sympy.ceiling):
+    if not isinstance(kink, _STEPS):
         return [inner]
     turning = [value_at(inner, {x: z}) for z in zeros(inner.diff(x), x, lo, hi)]
     extremes = [limit(inner, x, lo, 1), limit(inner, x, hi, -1), *turning]
@@ -80,7 +83,7 @@ def _pieces(formula: Expr, x: Symbol, lo: Number, hi: Number, seen: frozenset[Ex
         if part in seen:
             continue
         seen |= {part}
-        if any(is_kinked(inner, x) for inner in part.args) and not part.is_Piecewise:
+        if any(is_kinked(inner, x) for inner in (_switches(part, x, lo, hi) if part.is_Piecewise else part.args)):
             continue
         if isinstance(part, KINKS):
             try:
@@ -116,11 +119,13 @@ def smooth_pieces(formula: Expr, x: Symbol, lo: Number, hi: Number) -> list[Piec
 
 
 def period(formula: Expr, x: Symbol) -> Expr | None:
-    """A common period of the sines, cosines and tangents in a formula, if they have one."""
-    lines = [linear(part.args[0], x) for part in parts_in(formula, x) if isinstance(part, sin | cos | sympy.tan)]
+    """A common period of the sines, cosines, tangents and fractional parts in a formula, if they have one."""
+    parts = [part for part in parts_in(formula, x) if isinstance(part, _REPEATING)]
+    lines = [linear(part.args[0], x) for part in parts]
     if not lines or None in lines:
         return None
-    rates = [line[0] for line in lines if line]
+    turns = (2 * pi if isinstance(part, _STEPS) else 1 for part in parts)
+    rates = [line[0] * turn for line, turn in zip(lines, turns, strict=True) if line]
     shares = [cancelled(rate / rates[0]) for rate in rates]
     if not all(share.is_Rational for share in shares):
         return None
@@ -132,9 +137,10 @@ def period(formula: Expr, x: Symbol) -> Expr | None:
 
 def shifted(formula: Expr, x: Symbol, length: Expr) -> Expr:
     """The formula at x + length, with whole turns taken out of its angles."""
-    moved = {
-        part: part.func(expanded(part.args[0].xreplace({x: x + length})))
-        for part in parts_in(formula, x)
-        if isinstance(part, sin | cos | sympy.tan)
-    }
-    return substitute(formula, {**moved, x: x + length}, frozenset([x]))
+    moved = {}
+    for part in parts_in(formula, x):
+        if isinstance(part, _STEPS) and (line := linear(part.args[0], x)):
+            moved[part] = part + line[0] * length
+        elif isinstance(part, sin | cos | sympy.tan):
+            moved[part] = part.func(expanded(part.args[0].xreplace({x: x + length})))
+    return expanded(substitute(formula, {**moved, x: x + length}, frozenset([x])))

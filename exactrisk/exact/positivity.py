@@ -13,29 +13,32 @@ from exactrisk.exact.signs import between, sign
 from exactrisk.exact.zeros import sign_chart
 
 
+def _negative_on(h: Expr, x: Symbol, lo: Number, hi: Number) -> Number | None:
+    """For one of the `smooth_pieces`. Raises `Endless` if the sign changes cannot be listed."""
+    if is_kinked(h, x):
+        raise Endless(h)
+    return next((between(a, b) for a, b, side in sign_chart(h, x, lo, hi).stretches(lo, hi) if side < 0), None)
+
+
 def negative_point(h: Expr, x: Symbol, lo: Number, hi: Number) -> Number | None:
     """A point strictly between lo and hi at which h is negative, or None if it is proved that there is none."""
     for a, b, formula in smooth_pieces(h, x, lo, hi):
         try:
-            if is_kinked(formula, x):
-                raise Endless(formula)
-            stretches = sign_chart(formula, x, a, b).stretches(a, b)
+            found = _negative_on(formula, x, a, b)
         except Endless:
             found = _negative_far_out(formula, x, a, b)
-        else:
-            found = next((between(left, right) for left, right, side in stretches if side < 0), None)
         if found is not None:
             return found
     return None
 
 
 def _negative_far_out(h: Expr, x: Symbol, lo: Number, hi: Number) -> Number | None:
-    centre = expression(between(lo, hi))
-    if (length := period(h, x)) is not None and shifted(h, x, length) == shifted(h, x, S.Zero):
+    centre, unbounded = expression(between(lo, hi)), is_infinite(lo) or is_infinite(hi)
+    if unbounded and (length := period(h, x)) is not None and shifted(h, x, length) == shifted(h, x, S.Zero):
         return negative_point(h, x, *((centre, centre + length) if is_infinite(hi) else (centre - length, centre)))
     if _never_negative(h, x, lo, hi):
         return None
-    for reach in (16, 256):
+    for reach in (16, 256) if unbounded else ():
         window = [number(centre + side * reach) if is_infinite(end) else end for end, side in ((lo, -1), (hi, 1))]
         if (found := negative_point(h, x, *window)) is not None:
             return found
@@ -46,7 +49,10 @@ def _never_negative(h: Expr, x: Symbol, lo: Number, hi: Number) -> bool:
     """By its factors; or because it is linear in a wave, and not negative at either extreme of that wave."""
     waves = [p for p in parts_in(h, x) if isinstance(p, sin | cos | sympy.Abs) and p.has(sin, cos)]
     if not waves:
-        return negative_point(h, x, lo, hi) is None
+        try:
+            return all(_negative_on(f, x, a, b) is None for a, b, f in smooth_pieces(h, x, lo, hi))
+        except Endless:
+            return False
     constant, found = factors(h)
     if len(found) > 1 or found[0][1] != 1:
         odd = [factor for factor, multiplicity in found if multiplicity % 2]

@@ -3,7 +3,7 @@
 from flint import acb, arb, fmpq
 from sympy import Expr, Integral, Symbol
 
-from exactrisk.errors import Undecided
+from exactrisk.errors import LimitExceeded, Undecided
 from exactrisk.exact.algebra import BINDERS, parts_in, symbols_of
 from exactrisk.exact.balls import NAN, ball, evaluator, hull, precision
 from exactrisk.exact.branches import U, unfolded
@@ -113,7 +113,12 @@ def enclose_integral(formula: Expr, x: Symbol, lo: Number, hi: Number, bits: int
                 size = tail_size(towards(formula, x, ends[index], side))
                 last, tail = _cut_off(size, beyond, scale / arb(2) ** bits)
                 result, ends[index] = result + tail, -side * last
-        pieces = smooth_pieces(formula, x, *ends)
+        try:
+            pieces = smooth_pieces(formula, x, *ends)
+        except LimitExceeded:
+            raise Undecided("an integral has too many kinks before its tail is small enough to bound.") from None
+        if any(is_kinked(piece.formula, x) for piece in pieces):
+            raise Undecided("an integral has infinitely many kinks in a bounded range.")
         return result + sum(Quadrature(f, x).over(a, b, bits, scale) for a, b, f in pieces if f != 0)
 
 

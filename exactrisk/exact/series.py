@@ -7,15 +7,16 @@ from flint import fmpq
 from sympy import Expr, Mul, S, Symbol, exp, factorial
 
 from exactrisk import limits
-from exactrisk.errors import Undecided
+from exactrisk.errors import Undecided, Unsupported
 from exactrisk.exact.algebra import expanded, linear, parts_in, symbols_of, terms
+from exactrisk.exact.balls import can_enclose
 from exactrisk.exact.charts import sign_at
 from exactrisk.exact.evaluation import substitute, value_at
 from exactrisk.exact.expansions import Inconclusive
 from exactrisk.exact.fields import cancelled, factors
-from exactrisk.exact.integrals import confirms
+from exactrisk.exact.integrals import confirms, integrate
 from exactrisk.exact.named import named_sum
-from exactrisk.exact.numbers import INFINITY, ZERO, Number, expression, is_infinite, minus, number, times, total
+from exactrisk.exact.numbers import INFINITY, ONE, ZERO, Number, expression, is_infinite, minus, number, times, total
 from exactrisk.exact.pieces import is_kinked, smooth_pieces
 from exactrisk.exact.quadrature import enclose_sum
 from exactrisk.exact.signs import compare, floor, sign
@@ -49,7 +50,7 @@ def _shape(kernel: Expr, n: Symbol) -> tuple[Expr, int, Expr, bool] | None:
 def _tail(kernel: Expr, n: Symbol, first: int) -> Number | None:
     """The sum from `first` on of a geometric or exponential series times a power of n."""
     if (shape := _shape(kernel, n)) is None or (shape[3] and first < 0):
-        return None
+        return _tail_over_line(kernel, n, first)
     (c, k, r, poisson), z = shape, sympy.Dummy()
     if not poisson and sign(1 - r * r) <= 0:
         return None
@@ -61,6 +62,23 @@ def _tail(kernel: Expr, n: Symbol, first: int) -> Number | None:
     return minus(whole, _head(kernel, n, 0, first - 1)) if poisson else whole
 
 
+def _tail_over_line(kernel: Expr, n: Symbol, first: int) -> Number | None:
+    """The same series over n + k: dividing by n + k is integrating z^(n + k - 1) from 0 to 1."""
+    lines = (linear(f.base, n) for f in Mul.make_args(kernel) if f.is_Pow and f.exp == -1)
+    line = next((line for line in lines if line and line[0] == 1 and line[1].is_Integer), None)
+    shape = line and _shape(kernel * (n + line[1]), n)
+    if not (line and shape) or first < 0 or line[1] + (0 if shape[3] else first) < 1:
+        return None
+    (c, k, r, poisson), z = shape, sympy.Dummy(positive=True)
+    if not poisson and sign(1 - r * r) <= 0:
+        return None
+    generating = exp(r * z) if poisson else r**first * z**first / (1 - r * z)
+    for _ in range(k):
+        generating = z * generating.diff(z)
+    whole = integrate(c * generating * z ** (line[1] - 1), z, ZERO, ONE)
+    return minus(whole, _head(kernel, n, 0, first - 1)) if poisson else whole
+
+
 def _head(term: Expr, n: Symbol, first: int, last: int) -> Number:
     limits.enforce(last - first, limits.TERMS, "terms in a sum")
     return total(value_at(term, {n: fmpq(k)}) for k in range(first, last + 1))
@@ -69,7 +87,11 @@ def _head(term: Expr, n: Symbol, first: int, last: int) -> Number:
 def _general(term: Expr, n: Symbol, first: int) -> Number | None:
     k = Symbol(n.name, integer=True, nonnegative=first >= 0)
     found = attempt(lambda: sympy.summation(term.xreplace({n: k}), (k, first, INFINITY)))
-    if found is None or found.has(sympy.Sum, sympy.hyper, sympy.I, sympy.Piecewise, sympy.zeta, S.NaN, INFINITY):
+    if (
+        found is None
+        or found.has(sympy.Sum, sympy.hyper, sympy.I, sympy.Piecewise, S.NaN, INFINITY)
+        or not can_enclose(found)
+    ):
         return None
     return value_at(found, {})
 
@@ -126,6 +148,8 @@ def sign_runs(h: Expr, n: Symbol, first: int) -> list[Run]:
     """The sign of h(n) at every integer from `first` on."""
     if n not in symbols_of(h):
         return [(fmpq(first), INFINITY, sign(h))]
+    if any(part.is_Pow and part.base.is_Rational and part.base < 0 for part in parts_in(h, n)):
+        raise Unsupported("a formula that alternates in sign with the parity of an integer cannot be solved yet.")
     if h.has(*_FACTORIALS):
         # Factorials are positive wherever a probability is defined.
         constant, found = factors(h)

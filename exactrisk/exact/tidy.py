@@ -105,6 +105,9 @@ def _shortest(value: Expr) -> Expr:
             forms.append(factored(value))
         if symbols_of(value) and value.has(sympy.Function, sympy.E, Root):
             forms.append(_collected(value))
+    if not symbols_of(value) and size(value) < _LONGEST_TO_FACTOR and value.is_Add:
+        below = {p for p in value.atoms(Pow) if p.exp == -1 and p.base.is_Function}
+        forms += [expanded(value / factor) * factor for factor in below if len(below) == 1]
     return min((_joined_logs(form) for form in forms if size(form) <= 3 * size(value)), key=size)
 
 
