@@ -81,6 +81,11 @@ KNOWN = {
         {"bayes_risk": "(exp(1/2) - 1)/(exp(1/2) + 1)"},
     ),
     "poisson over a line": ({"distribution": "Poisson(3)", "eta": "x/(x + 1)"}, {"bayes_risk": "1/3 - 4*exp(-3)/3"}),
+    "null integer": ({"pmf": "x 2^(-x - 1)", "support": "{0, 1, ...}", "eta": "1/3", "cuts": [1]}, {"q1": None}),
+    "null stretch among endless kinks": (
+        {"density": "k max(0, sin(x)) exp(-x)", "support": "x > 0", "normalize": "k", "eta": 0.3, "cuts": [4, 5]},
+        {"p2": "0", "q2": None, "bayes_risk": "3/10"},
+    ),
     "zeta": ({"pmf": "6/(pi x)^2", "support": "{1, 2, ...}", "eta": "1/x"}, {"bayes_risk": "6*(zeta(3) - 1)/pi**2"}),
     "unequal variances": (
         {"classes": halves("N(3, 1)", "N(4, 3^2)")},

@@ -14,6 +14,7 @@ from exactrisk.exact.algebra import is_polynomial
 from exactrisk.exact.charts import Endless, sign_at
 from exactrisk.exact.integrals import integrate
 from exactrisk.exact.numbers import ZERO, Number, is_infinite, total
+from exactrisk.exact.pieces import is_kinked
 from exactrisk.exact.signs import between, compare, floor, is_symbolic
 from exactrisk.laws.measures import Masses, Measures, Signs
 from exactrisk.laws.parts import Atoms, Lattice, Stretch
@@ -139,8 +140,14 @@ class Line(Measures):
                     parts.append(tuple(integrate(g * inside, self.x, a, b) for g in stretch.formulas))
         return tuple(map(total, zip(self._nothing, *parts, strict=True)))
 
+    @cached_property
+    def _may_vanish(self) -> bool:
+        """A smooth density is positive almost everywhere, but one left with endless kinks, or a pmf, need not be."""
+        parts = [part for stretch in self.stretches for part in (stretch.common, *stretch.shares)]
+        return any(is_kinked(part, self.x) for part in parts) or bool(self.lattice and self.lattice.has_zeros)
+
     def is_null(self, region: Region) -> bool:
-        if not isinstance(region, Intervals):
+        if not isinstance(region, Intervals) or self._may_vanish:
             return super().is_null(region)
         return not any(
             any(self.overlaps(part)) or self.atoms.indices(part) or (self.lattice and self.lattice.range(part))

@@ -99,7 +99,7 @@ def lattice_start(laws: Sequence[Marginal], spans: Iterable[Span] = ()) -> int:
 def by_cases(rows: Rows, space: Space, within: Intervals) -> Iterator[tuple[Intervals, Expr]]:
     """The part of `within` on which each row is the first to match."""
     window = (within.spans[0][0], within.spans[-1][1]) if within else LINE.spans[0]
-    integers = LINE if not within or within.spans[0][0][0] is within.spans[0][1][0] else None
+    integers = Intervals()  # they have no length
     for condition, formula in rows:
         region = within if isinstance(condition, Otherwise) else within & on_line(condition, space, window, integers)
         if region:

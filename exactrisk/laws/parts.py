@@ -100,6 +100,12 @@ class Lattice(Shared):
         for first, last, side in sign_runs(self.weighted(weights), self.x, self.first):
             yield span(first, last), side
 
+    @cached_property
+    def has_zeros(self) -> bool:
+        """Whether some integer may have probability zero."""
+        parts = self.shares if self.common == 1 else (self.common,)
+        return not any(all(side > 0 for _, _, side in sign_runs(part, self.x, self.first)) for part in parts)
+
     @property
     def span(self) -> Span:
         return span(fmpq(self.first), INFINITY)

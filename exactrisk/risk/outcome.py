@@ -12,6 +12,7 @@ from typing import Any, TypeVar
 from sympy import Expr
 
 from exactrisk.errors import Undecided, Unsupported
+from exactrisk.exact.algebra import symbols_of
 from exactrisk.exact.balls import ball
 from exactrisk.exact.evaluation import value_at
 from exactrisk.exact.named import Special
@@ -124,6 +125,8 @@ def _matches(formula: Any, value: Any, point: Values) -> bool:
     if isinstance(formula, Expr) and isinstance(value, Expr):
         if is_infinite(formula) or is_infinite(value):
             return bool(formula == value)
+        if symbols_of(value):  # eta, as a formula in the features, is read off the law and not derived
+            return True
         gap = ball(minus(value_at(formula, point), value), 128)
         return bool(gap.contains(0) and gap.rad() < 1e-20)
     if isinstance(formula, dict) and isinstance(value, dict):
