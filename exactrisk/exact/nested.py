@@ -154,8 +154,10 @@ def monotone_root(h: Expr, x: Symbol, lo: Number, hi: Number, rising: int) -> Nu
     if symbols_of(h) != {x} or is_symbolic(lo) or is_symbolic(hi):
         if _inner(h, x):
             raise Unsupported("this equation cannot be followed as the parameters vary; give them values.")
-        (zero,) = closed_chart(h, x, lo, hi).zeros
-        return zero
+        try:
+            return closed_chart(h, x, lo, hi).zeros[0]
+        except Undecided:
+            return named_root(h, x, lo, hi)
     # The ends may be singular, so they are first drawn in to rationals.
     ends, drawn = [lo, hi], [False, False]
     with precision(128):

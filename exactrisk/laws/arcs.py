@@ -7,6 +7,7 @@ Along an arc the ratio g_1 / g_0 falls from `high` to `low`, and the two classes
 from __future__ import annotations
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import count
 from typing import NamedTuple, TypeAlias
@@ -16,9 +17,10 @@ from sympy import Expr, Symbol
 
 from exactrisk import limits
 from exactrisk.errors import Unsupported
-from exactrisk.exact.algebra import expanded, rational_polynomial, size, symbols_of, terms
+from exactrisk.exact.algebra import expanded, is_polynomial, rational_polynomial, size, symbols_of, terms
 from exactrisk.exact.evaluation import polynomial_at, substitute, value_at
 from exactrisk.exact.fields import cancelled
+from exactrisk.exact.identities import is_zero
 from exactrisk.exact.integrals import integrate
 from exactrisk.exact.named import is_closed, named_integral, named_sum
 from exactrisk.exact.nested import fresh, is_proved, monotone_root
@@ -26,6 +28,7 @@ from exactrisk.exact.numbers import INFINITY, ZERO, Number, dot, expression, min
 from exactrisk.exact.series import summation
 from exactrisk.exact.signs import compare, sign
 from exactrisk.exact.tidy import tidy
+from exactrisk.exact.zeros import sign_chart
 
 Pair: TypeAlias = tuple[Number, Number]
 """A value for the negative class, and one for the positive class."""
@@ -98,15 +101,34 @@ class Bend:
         value = integrate(formula, u, *ends) if is_proved(value) else value
         return minus(value, times(HALF, times(self.masses[0], self.masses[0]))) if together else value
 
+    def _by_symmetry(self, h: Expr, weights: Pair, ends: Sequence[Number]) -> Number | None:
+        """For classes that mirror each other the zero of h is where their weighted densities meet."""
+        if is_polynomial(h, self.u) or not sign(weights[1]):
+            return None
+        top, bottom = self.ratio.as_numer_denom()
+        with suppress(Unsupported):
+            for point in sign_chart(
+                expression(weights[1]) * top - expression(weights[0]) * bottom, self.u, *ends
+            ).zeros:
+                if is_closed(point) and is_zero(expression(value_at(h, {self.u: point}))):
+                    return point
+        return None
+
     def reach(self, weights: Pair, target: Number) -> Place:
         u, direction = self.u, compare(self.stop, self.start)
+        ends = (self.start, self.stop)[::direction]
         h = expanded(expression(minus(dot(weights, (self.negatives, self.positives)), target)))
-        root = monotone_root(h, u, *(self.start, self.stop)[::direction], direction)
+        root = self._by_symmetry(h, weights, ends)
+        root = monotone_root(h, u, *ends, direction) if root is None else root
 
         def there(formula: Expr) -> Number:
             if (polynomial := rational_polynomial(formula, u)) is not None:
                 return polynomial_at(polynomial, root)
-            return value_at(formula, {u: root}) if is_closed(formula) else formula.xreplace({u: expression(root)})
+            return (
+                value_at(formula, {u: root})
+                if is_closed(formula) or is_closed(root)
+                else formula.xreplace({u: expression(root)})
+            )
 
         # The equation gives either gain from the other, so the one that is simpler to write is worked out.
         gains = [there(self.negatives), there(self.positives)]

@@ -11,7 +11,7 @@ from itertools import groupby, pairwise
 from typing import NamedTuple, TypeAlias
 
 from flint import fmpq
-from sympy import Dummy, Expr, S, Symbol
+from sympy import Expr, S, Symbol
 
 from exactrisk import limits
 from exactrisk.errors import Unsupported
@@ -22,16 +22,15 @@ from exactrisk.exact.fields import cancelled, factored
 from exactrisk.exact.identities import is_zero
 from exactrisk.exact.named import is_closed, named_root
 from exactrisk.exact.nested import fresh
-from exactrisk.exact.numbers import INFINITY, ZERO, Number, expression, is_infinite, minus, number, total
+from exactrisk.exact.numbers import INFINITY, Number, expression, is_infinite, total
 from exactrisk.exact.pieces import is_kinked
 from exactrisk.exact.series import sign_runs
-from exactrisk.exact.signs import ascending, by_value, compare, sign
+from exactrisk.exact.signs import ascending, by_value, compare
 from exactrisk.exact.sweeps import sweep
 from exactrisk.exact.tails import limit
 from exactrisk.exact.zeros import sign_chart
 from exactrisk.laws.arcs import Arc, Bend, Level, Pair, Tail, quotient
 from exactrisk.laws.line import Line
-from exactrisk.laws.measures import Measures
 from exactrisk.laws.parts import Lattice, Stretch
 from exactrisk.laws.pointwise import cumulative
 from exactrisk.regions.intervals import span
@@ -188,7 +187,8 @@ def _peeled(lattice: Lattice, classes: Classes, others: Sequence[Number]) -> _Pe
     return _Peeled(head, Tail(high, low, masses, n, first, _pair(lattice.formulas, classes), side < 0))
 
 
-def _on_line(line: Line, classes: Classes) -> list[Arc]:
+def roc_arcs(line: Line, classes: Classes) -> list[Arc]:
+    """The arcs of the ROC curve, from the origin on."""
     atoms = zip(*_pair(line.atoms.masses, classes), strict=True)  # type: ignore[arg-type]
     found: list[Level | _Slope] = [Level(quotient(m1, m0), (m0, m1)) for m0, m1 in atoms]
     found += [part for stretch in line.stretches for part in _slopes(stretch, classes)]
@@ -210,27 +210,3 @@ def _on_line(line: Line, classes: Classes) -> list[Arc]:
             if inside := [s.within(high, low) for s in slopes if compare(s.low, low) <= 0 <= compare(s.high, high)]:
                 arcs.append(_bend(inside, classes))
     return sorted(arcs, key=lambda arc: (by_value(arc.high), by_value(arc.low)), reverse=True)
-
-
-def _by_sweep(measures: Measures, classes: Classes) -> list[Arc]:
-    """For any measures: weigh the region where the ratio exceeds t, for every t."""
-
-    def masses(ratio: Number, part: int) -> Pair:
-        weights = dict(zip(classes, (-1, 0) if is_infinite(ratio) else (-ratio, 1), strict=True))
-        return _pair(measures.mass(measures.sign_regions([number(weights[k]) for k in range(2)])[part]), classes)
-
-    t = Dummy("t", real=True)
-    arcs: list[Arc] = [Level(INFINITY, masses(INFINITY, 1))]
-    before = arcs[0].masses
-    for lo, hi, formulas, _ in reversed(list(sweep(lambda: masses(t, 2), t, ZERO, INFINITY))):
-        above, tied = masses(lo, 2), masses(lo, 1)
-        m0, m1 = (expression(minus(formula, done)) for formula, done in zip(formulas, before, strict=True))
-        whole = minus(above[0], before[0]), minus(above[1], before[1])
-        arcs += [Bend(hi, lo, whole, t, hi, lo, t, m0, m1, m0 + m1, m0.diff(t), []), Level(lo, tied)]
-        before = total([above[0], tied[0]]), total([above[1], tied[1]])
-    return [arc for arc in arcs if sign(total(arc.masses))]
-
-
-def roc_arcs(measures: Measures, classes: Classes) -> list[Arc]:
-    """The arcs of the ROC curve, from the origin on."""
-    return _on_line(measures, classes) if isinstance(measures, Line) else _by_sweep(measures, classes)

@@ -12,6 +12,7 @@ from exactrisk.exact.algebra import expanded, parts_in, size, symbols_of
 from exactrisk.exact.balls import ball
 from exactrisk.exact.convex import derivative, minimum
 from exactrisk.exact.evaluation import logarithm, value_at
+from exactrisk.exact.expansions import Inconclusive
 from exactrisk.exact.fields import cancelled
 from exactrisk.exact.identities import is_zero
 from exactrisk.exact.integrals import reflected
@@ -25,6 +26,7 @@ from exactrisk.laws import pointwise
 from exactrisk.laws.arcs import HALF
 from exactrisk.laws.line import Line
 from exactrisk.laws.measures import Measures
+from exactrisk.laws.posterior import on_one_feature
 from exactrisk.risk.analysis import Analysis
 from exactrisk.risk.answers import Answer, two_classes
 from exactrisk.risk.functionals import Function
@@ -57,7 +59,11 @@ def bound_formula(measures: Measures, negative: int) -> Expr | None:
     except Unsupported:
         return None
     special = any(part.is_Function and not isinstance(part, _USABLE) for part in parts_in(stages[0], s))
-    return stages[0] if len(stages) == 1 and is_closed(stages[0]) and not special else None
+    if len(stages) > 1 or special or not is_closed(stages[0]):
+        return None
+    # As exponentials of their primes' logarithms, the powers of constants meet and cancel.
+    powers = (p for p in parts_in(stages[0], s) if p.is_Pow and s not in symbols_of(p.base))
+    return stages[0].xreplace({p: exp(expanded(p.exp * logarithm(p.base))) for p in powers}).powsimp(combine="exp")
 
 
 def _closed(formula: Expr) -> tuple[Number, Number]:
@@ -120,8 +126,10 @@ def _named(line: Line, negative: int) -> tuple[Number, Number]:
 
 def chernoff(analysis: Analysis) -> Answer:
     negative, measures = two_classes(analysis)[0], analysis.measures.reduced()
-    analysis.results["chernoff formula"] = formula = bound_formula(measures, negative)
-    if formula is None and not isinstance(measures, Line):
-        raise Unsupported("Chernoff's bound cannot be found for a law of this kind yet; bhattacharyya may be.")
-    best, value = _named(measures, negative) if formula is None else _closed(formula)  # type: ignore[arg-type]
+    if (formula := bound_formula(measures, negative)) is None and not isinstance(measures, Line):
+        formula = bound_formula(measures := on_one_feature(measures), negative)
+    analysis.results["chernoff formula"], found = formula, None
+    with suppress(Inconclusive):  # a formula may be 0 times infinity at an end
+        found = None if formula is None else _closed(formula)
+    best, value = found or _named(on_one_feature(measures), negative)
     return Answer(value, {"exponent": best})

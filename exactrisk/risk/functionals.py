@@ -4,6 +4,7 @@ Each function takes the masses g_k at one place and is homogeneous of degree one
 """
 
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from math import comb, factorial, prod
 from typing import Any
 
@@ -11,13 +12,15 @@ from flint import fmpq
 from sympy import Add, Expr, Mul, S, Symbol, log, sqrt
 
 from exactrisk import limits
-from exactrisk.errors import InvalidProblem
+from exactrisk.errors import InvalidProblem, Unsupported
 from exactrisk.exact.algebra import expanded, size, symbols_of
 from exactrisk.exact.evaluation import Undefined, logarithm, substitute, value_at
 from exactrisk.exact.fields import factored
+from exactrisk.exact.named import Special
 from exactrisk.exact.numbers import ZERO, Number, expression, minus, number, times, total
 from exactrisk.exact.signs import sign
 from exactrisk.laws.pointwise import at_point
+from exactrisk.laws.posterior import on_one_feature
 from exactrisk.regions.conditions import Coordinate
 from exactrisk.risk.analysis import Analysis, ratio
 from exactrisk.risk.answers import Answer, two_classes
@@ -50,7 +53,13 @@ def on_cell(function: Function, masses: Sequence[Number]) -> Number:
 
 
 def over_points(function: Function, analysis: Analysis) -> Number:
-    return analysis.measures.reduced().expectation(function)
+    measures = analysis.measures.reduced()
+    value = measures.expectation(function)
+    if len(analysis.costs.classes) == 2 and not all(part.proved for part in expression(value).atoms(Special)):
+        # An integral over the values of eta has proved digits, where one over the plane has none.
+        with suppress(Unsupported):
+            return on_one_feature(measures).expectation(function)
+    return value
 
 
 def over_cells(function: Function, analysis: Analysis) -> Number:

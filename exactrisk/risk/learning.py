@@ -3,16 +3,18 @@
 from collections.abc import Sequence
 from functools import lru_cache
 from math import comb, lcm, prod
+from typing import Any
 
-import sympy
-from flint import fmpq, fmpz, fmpz_poly
-from sympy import Expr, Symbol
+from flint import arb, arb_poly, fmpq, fmpz, fmpz_poly
+from sympy import Expr
 
 from exactrisk import limits
 from exactrisk.errors import InvalidProblem
-from exactrisk.exact.named import named_sum
-from exactrisk.exact.numbers import ONE, ZERO, Number, expression, minus, number, times, total
+from exactrisk.exact.balls import ball
+from exactrisk.exact.named import Special
+from exactrisk.exact.numbers import ONE, ZERO, Number, expression, minus, times, total
 from exactrisk.exact.signs import is_symbolic, sign
+from exactrisk.exact.tidy import tidy
 from exactrisk.laws.measures import Masses
 from exactrisk.risk.analysis import Analysis, Cell
 from exactrisk.risk.answers import Answer
@@ -33,27 +35,29 @@ def _votes(costs: Costs) -> tuple[int, int] | None:
     return int(odds.p), int(odds.q)
 
 
-def _by_powers(masses: Masses, n: int, votes: tuple[int, int]) -> fmpq:
-    """P(v0 N0 > v1 N1), from the generating function of v0 N0 - v1 N1."""
+def _step(a: Any, b: Any, rest: Any, votes: tuple[int, int]) -> list[Any]:
+    """The generating function of v0 N0 - v1 N1 + v1 for one sample."""
+    return [b, *[0] * (votes[1] - 1), rest, *[0] * (votes[0] - 1), a]
+
+
+class TrinomialTail(Special):
+    """`TrinomialTail(n, a, b, v0, v1)` is P(v0 N0 > v1 N1), where N0 and N1 count outcomes of probabilities a and b."""
+
+    def enclose(self, bits: int) -> arb:
+        n, a, b, *votes = self.args
+        step = arb_poly(_step(*(ball(mass, bits) for mass in (a, b, 1 - a - b)), (int(votes[0]), int(votes[1]))))
+        return sum((step ** int(n)).coeffs()[int(n * votes[1]) + 1 :], arb(0))
+
+
+def _outvoting(masses: Masses, n: int, votes: tuple[int, int]) -> Number:
+    """P(v0 N0 > v1 N1)."""
+    if not all(type(mass) is fmpq for mass in masses):
+        return TrinomialTail(n, *map(tidy, masses), *votes) if sign(masses[0]) else ZERO
     scale = lcm(*[int(mass.q) for mass in masses])
     limits.enforce(n * n * sum(votes) * scale.bit_length() // 8, limits.WORKING_BYTES, "bytes to work with")
     a, b = ((mass * scale).p for mass in masses)
-    step = fmpz_poly([b, *[0] * (votes[1] - 1), scale - a - b, *[0] * (votes[0] - 1), a])
+    step = fmpz_poly(_step(a, b, scale - a - b, votes))
     return fmpq((step**n).right_shift(n * votes[1] + 1)(1), fmpz(scale) ** n)
-
-
-def _as_sum(masses: Masses, n: int) -> Expr:
-    """P(N0 > N1) as a sum over j = N0, given which N1 is binomial. Past n / 2 it is certain."""
-    (a, b), j, half = map(expression, masses), Symbol("j", real=True), n // 2
-
-    def beta(p: Expr, q: Expr, upper: Expr) -> Expr:
-        return sympy.betainc(p, q, 0, upper) * sympy.gamma(p + q) / (sympy.gamma(p) * sympy.gamma(q))
-
-    chance = sympy.binomial(n, j) * a**j * (1 - a) ** (n - j)
-    if not sign(1 - a - b) or not sign(b):
-        return named_sum(chance, j, fmpq(half + 1), fmpq(n)) if sign(b) else 1 - (1 - a) ** n
-    fewer = named_sum(chance * beta(n - 2 * j + 1, j, (1 - a - b) / (1 - a)), j, ONE, fmpq(half))
-    return fewer + named_sum(chance, j, fmpq(half + 1), fmpq(n))
 
 
 @lru_cache(maxsize=16)
@@ -69,10 +73,9 @@ def chances(cells: Sequence[Cell], costs: Costs, n: int) -> list[list[Number]]:
     labels: list[int] = []
     for cell in cells:
         masses, rational = cell.masses, all(type(mass) is fmpq for mass in cell.masses)
-        long = n > _MOST_WRITTEN_OUT and votes == (1, 1) and not any(map(is_symbolic, masses))
-        if votes and ((rational and sum(votes) <= max(n, 2)) or (long and sign(masses[0]))):
-            zero = _by_powers(masses, n, votes) if rational else number(_as_sum(masses, n))
-            found.append([zero, minus(ONE, zero)])
+        is_long = n > _MOST_WRITTEN_OUT and not any(map(is_symbolic, masses))
+        if votes and sum(votes) <= max(n, 2) and (rational or is_long):
+            found.append([zero := _outvoting(masses, n, votes), minus(ONE, zero)])
             continue
         ways = _ways(n, len(masses))
         if not rational:

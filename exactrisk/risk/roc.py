@@ -9,6 +9,7 @@ from exactrisk.exact.numbers import INFINITY, ONE, ZERO, Number, dot, is_infinit
 from exactrisk.exact.signs import by_value, compare, sign
 from exactrisk.laws.arcs import HALF, Arc, Pair, Place
 from exactrisk.laws.levels import roc_arcs
+from exactrisk.laws.posterior import on_one_feature
 from exactrisk.risk.analysis import Analysis, ratio
 from exactrisk.risk.answers import Answer, two_classes
 from exactrisk.risk.functionals import prior_of
@@ -22,7 +23,7 @@ def priors(analysis: Analysis) -> Pair:
 def arcs(analysis: Analysis) -> list[Arc]:
     if "roc" not in analysis.results:
         priors(analysis)
-        analysis.results["roc"] = roc_arcs(analysis.measures.reduced(), two_classes(analysis))
+        analysis.results["roc"] = roc_arcs(on_one_feature(analysis.measures), two_classes(analysis))
     return analysis.results["roc"]
 
 
