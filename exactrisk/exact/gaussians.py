@@ -5,7 +5,7 @@ from functools import lru_cache
 from itertools import combinations, permutations
 
 import sympy
-from flint import acb, arb
+from flint import acb, arb, fmpq
 from sympy import Expr, S, asin, pi
 
 from exactrisk.exact.algebra import expanded
@@ -13,17 +13,43 @@ from exactrisk.exact.balls import ball, precision
 from exactrisk.exact.evaluation import error_function, radical
 from exactrisk.exact.fields import cancelled
 from exactrisk.exact.named import Special
-from exactrisk.exact.numbers import ONE, ZERO, Number, expression, is_infinite, minus, number, times, total
+from exactrisk.exact.numbers import ONE, ZERO, Number, dot, expression, is_infinite, minus, number, times, total
 from exactrisk.exact.signs import compare, is_symbolic, sign
+
+HALF, QUARTER, TWO = fmpq(1, 2), fmpq(1, 4), fmpq(2)
 
 
 def root(value: Number) -> Expr:
     return radical(expression(value), S.Half)
 
 
-def quotient(top: Number, bottom: Number) -> Expr:
-    value = expression(top) / expression(bottom)
-    return cancelled(value) if is_symbolic(value) else expanded(value)
+def quotient(top: Number, bottom: Number) -> Number:
+    if type(bottom) is fmpq:
+        return times(1 / bottom, top)
+    value = expression(top) / bottom
+    return number(cancelled(value) if is_symbolic(value) else expanded(value))
+
+
+@lru_cache(maxsize=256)
+def _inverse_root(top: int, bottom: int) -> Expr:
+    return sympy.sqrt(sympy.Rational(bottom, top))
+
+
+def standardised(value: Number, variance: Number) -> Number:
+    """value / sqrt(variance)."""
+    if type(variance) is fmpq:
+        return times(value, _inverse_root(int(variance.p), int(variance.q)))
+    return quotient(value, root(variance))
+
+
+@lru_cache(maxsize=1 << 14)
+def _erf(z: Expr) -> Expr:
+    return error_function(z)
+
+
+def _spread(z: Number, variance: Number = ONE) -> Number:
+    """The probability that a centred normal lies within z of its mean, with the sign of z."""
+    return fmpq(sign(z)) if is_infinite(z) else number(_erf(expression(standardised(z, times(TWO, variance)))))
 
 
 def phi(z: Number) -> Number:
@@ -31,19 +57,10 @@ def phi(z: Number) -> Number:
     return normal_between(-S.Infinity, z, ZERO, ONE)
 
 
-@lru_cache(maxsize=1 << 14)
-def _half_erf(z: Expr) -> Number:
-    return number(error_function(z) / 2)
-
-
 def normal_between(lo: Number, hi: Number, mean: Number, variance: Number) -> Number:
     """The probability of an interval under a normal law."""
-    scale = root(2 * variance)
-    low, high = (
-        number(S.Half * sign(end)) if is_infinite(end) else _half_erf(quotient(minus(end, mean), scale))
-        for end in (lo, hi)
-    )
-    return minus(high, low)
+    low, high = (_spread(end if is_infinite(end) else minus(number(end), mean), variance) for end in (lo, hi))
+    return total([times(HALF, high), times(-HALF, low)])
 
 
 def _quadrature(integrand: Callable[[acb, bool], acb], end: arb, bits: int) -> arb:
@@ -64,61 +81,66 @@ class OwenT(Special):
             return found * rate.exp() / (2 * arb.pi())
 
 
-def owen_t(h: Expr, a: Number) -> Number:
-    """T(h, a) for h > 0, reduced to 0 < a < 1 so that equal values look alike."""
+def owen_t(h: Expr, a: Number) -> list[tuple[fmpq, Number]]:
+    """T(h, a) for h > 0 as weighted terms, reduced to 0 < a < 1 so that equal values look alike."""
     if (side := sign(a)) <= 0:
-        return -owen_t(h, -a) if side else ZERO
-    half, tail = number(S.Half), phi(-h)
+        return [(-weight, term) for weight, term in owen_t(h, -a)] if side else []
     if is_infinite(a):
-        return times(half, tail)
-    if (side := compare(a, ONE)) <= 0:
-        return OwenT(h, expression(a)) if side else times(half, times(tail, minus(ONE, tail)))
-    far = expanded(h * expression(a))
-    both = minus(times(half, total([tail, phi(-far)])), times(tail, phi(-far)))
-    return minus(both, OwenT(far, quotient(ONE, a)))
+        return [(QUARTER, ONE), (-QUARTER, _spread(h))]
+    if (side := compare(a, ONE)) < 0:
+        return [(ONE, OwenT(h, expression(a), evaluate=False))]
+    far = expression(times(h, a))
+    both = [(QUARTER, ONE), (-QUARTER, times(_spread(h), _spread(far)))]
+    if side == 0:
+        return [(weight / 2, term) for weight, term in both]
+    return [*both, (-ONE, OwenT(far, expression(quotient(ONE, a)), evaluate=False))]
 
 
-HalfPlane = tuple[tuple[Expr, Expr], Expr]
+HalfPlane = tuple[Sequence[Number], Number]
 """(a, c) stands for a . z < c."""
 
 
-def polygon_probability(sides: Sequence[HalfPlane], cov: Sequence[Sequence[Expr]]) -> Number:
+def polygon_probability(sides: Sequence[HalfPlane], cov: Sequence[Sequence[Number]]) -> Number:
     """The probability of a convex polygon, bounded or not, under a centred normal law in the plane.
 
     Seen from the mean, each edge hides a wedge whose probability is a difference of two values of Owen's T.
     """
 
-    def inner(a: Sequence[Expr], b: Sequence[Expr]) -> Expr:
-        return expanded(sum(a[i] * cov[i][j] * b[j] for i in (0, 1) for j in (0, 1)))
+    def inner(a: Sequence[Number], b: Sequence[Number]) -> Number:
+        return dot(a, [dot(b, row) for row in cov])
 
-    spread = root(expanded(cov[0][0] * cov[1][1] - cov[0][1] ** 2))
-    parts: list[Number] = []
+    def cross(a: Sequence[Number], b: Sequence[Number]) -> Number:
+        return minus(times(a[0], b[1]), times(a[1], b[0]))
+
+    terms: list[tuple[fmpq, Number]] = []
     touching = []
     for i, (a, c) in enumerate(sides):
         variance = inner(a, a)
         ends: list[Number] = [-S.Infinity, S.Infinity]
         for j, (b, d) in enumerate(sides):
-            cross, room = expanded(a[0] * b[1] - a[1] * b[0]), expanded(d - quotient(inner(a, b) * c, variance))
-            if not (side := sign(cross)):
+            room = minus(d, quotient(times(inner(a, b), c), variance))
+            if not (side := sign(turn := cross(a, b))):
                 # Of sides that coincide, the first counts.
                 if sign(room) < 0 or (sign(room) == 0 and (j < i or sign(inner(a, b)) < 0)):
                     ends = [ZERO, ZERO]
-            elif compare(end := quotient(room, cross), ends[side > 0]) == -side:
+            elif compare(end := quotient(room, turn), ends[side > 0]) == -side:
                 ends[side > 0] = end
         if compare(*ends) >= 0:
             continue
         if side := sign(c):
-            h = quotient(side * c, root(variance))
-            low, high = (e if is_infinite(e) else quotient(expression(e) * variance, side * c * spread) for e in ends)
-            parts.append(times(number(side), minus(owen_t(h, low), owen_t(h, high))))
+            h = expression(standardised(side * c, variance))
+            for end, direction in zip(ends, (side, -side), strict=True):
+                slope = end if is_infinite(end) else standardised(quotient(times(end, variance), side * c), cross(*cov))
+                terms += [(direction * weight, term) for weight, term in owen_t(h, slope)]
         elif sign(ends[0]) <= 0 <= sign(ends[1]):
             touching.append(a)
     if len(touching) == 2:
         a, b = touching
-        parts.append(S.One / 4 + asin(quotient(inner(a, b), root(expanded(inner(a, a) * inner(b, b))))) / (2 * pi))
+        angle = asin(expression(standardised(inner(a, b), times(inner(a, a), inner(b, b)))))
+        terms += [(QUARTER, ONE), (HALF, number(angle / pi))]
     else:
-        parts.append(number(S.Half) if touching else ONE if all(sign(c) > 0 for _, c in sides) else ZERO)
-    return total(map(number, parts))
+        terms.append((HALF if touching else ONE if all(sign(c) > 0 for _, c in sides) else ZERO, ONE))
+    return dot(*zip(*terms, strict=True))
 
 
 class Trivariate(Special):
@@ -158,8 +180,8 @@ def orthant(levels: Sequence[Number], correlations: Sequence[Sequence[Expr]]) ->
     kept = [i for i, h in enumerate(levels) if not is_infinite(h)]
     h, r = [expression(levels[i]) for i in kept], [[correlations[i][j] for j in kept] for i in kept]
     if len(h) < 3:
-        axes = (S.One, S.Zero), (S.Zero, S.One)
-        return polygon_probability(list(zip(axes, h, strict=True)), r) if len(h) == 2 else phi(h[0]) if h else ONE
+        sides = list(zip([(ONE, ZERO), (ZERO, ONE)], map(number, h), strict=False))
+        return polygon_probability(sides, [list(map(number, row)) for row in r]) if h[1:] else phi(h[0]) if h else ONE
     if not any(map(sign, h)):
         return S.One / 8 + expanded(sum(asin(r[i][j]) for i, j in combinations(range(3), 2)) / (4 * pi))
     for i in range(3):

@@ -14,7 +14,7 @@ from sympy import Add, Expr, Mul, S, Symbol, exp, pi
 from exactrisk.errors import Unsupported
 from exactrisk.exact.algebra import expanded, symbols_of
 from exactrisk.exact.evaluation import value_at
-from exactrisk.exact.gaussians import normal_between, orthant, polygon_probability, quotient, root
+from exactrisk.exact.gaussians import normal_between, orthant, polygon_probability, quotient, root, standardised
 from exactrisk.exact.numbers import ONE, ZERO, Number, dot, expression, is_infinite, minus, number, times, total
 from exactrisk.exact.quadratics import Matrix, Quadratic, conjugate_directions, tail_of
 from exactrisk.exact.signs import by_value, compare, is_symbolic, sign
@@ -91,7 +91,7 @@ def inverted(matrix: Matrix) -> tuple[Matrix, Number]:
         return exact.inv().tolist(), exact.det()
     general = sympy.Matrix([list(map(expression, row)) for row in matrix])
     determinant = expanded(general.det(method="berkowitz"))
-    return [[number(quotient(c, determinant)) for c in row] for row in general.adjugate().tolist()], number(determinant)
+    return [[quotient(c, determinant) for c in row] for row in general.adjugate().tolist()], number(determinant)
 
 
 def quadratic_of(form: Expr, order: Sequence[Symbol]) -> Quadratic | None:
@@ -118,7 +118,7 @@ def _vertex(q: Quadratic) -> tuple[list[Number], list[tuple[list[Number], Number
     for v, size in conjugate_directions(q.a):
         slope = dot(q.b, v)
         if size != 0:
-            step, slope = number(quotient(slope, 2 * size)), ZERO
+            step, slope = quotient(slope, 2 * size), ZERO
             point = [minus(p, times(step, c)) for p, c in zip(point, v, strict=True)]
         if size != 0 or sign(slope):
             rays.append((v, size, slope))
@@ -162,7 +162,7 @@ def _exceeds(q: Quadratic, normal: Normal) -> Number | None:
             # The form is positive on a pair of opposite wedges.
             pair = reduce(lambda a, b: a * b, (factor for factor, _ in curved))
             middle, size = -pair[1] / pair[2] / 2, -pair[0] / pair[2]
-            return S.Half + sympy.atan(quotient(middle, root(size))) / pi
+            return S.Half + sympy.atan(expression(standardised(middle, size))) / pi
     moments, image = [], [dot(row, q.b) for row in normal.cov]
     for _ in range(sum(factor.degree() for factor, _ in found)):
         moments.append(dot(q.b, image))
@@ -190,7 +190,7 @@ def _basis(vectors: Sequence[Vector]) -> tuple[list[Vector], list[int]]:
     for vector in vectors:
         rest = vector
         for pivot, row in reduced.items():
-            share = number(quotient(rest[pivot], row[pivot]))
+            share = quotient(rest[pivot], row[pivot])
             rest = [minus(c, times(share, r)) for c, r in zip(rest, row, strict=True)] if share != 0 else rest
         if (found := next((i for i, c in enumerate(rest) if sign(c)), None)) is not None:
             chosen.append(vector)
@@ -203,36 +203,34 @@ def _flat_probability(tests: Sequence[tuple[Vector, Intervals]], normal: Normal)
     vectors = [vector for vector, _ in tests]
     means = [dot(vector, normal.mean) for vector in vectors]
     basis, _ = _basis(vectors)
-    cov = [[expression(normal.covariance(a, b)) for b in basis] for a in basis]
+    cov = [[normal.covariance(a, b) for b in basis] for a in basis]
     if len(basis) > 3 or (len(basis) == 3 and len(tests) > 3):
         raise Unsupported(
             f"the probability that {len(tests)} correlated normal quantities all lie in given ranges is out of reach."
         )
     parts: list[Number] = []
     for spans in product(*(values.spans for _, values in tests)):
-        ends = [
-            [e if is_infinite(e) else expression(minus(e, m)) for e, _ in s] for s, m in zip(spans, means, strict=True)
-        ]
+        ends = [[e if is_infinite(e) else minus(e, m) for e, _ in s] for s, m in zip(spans, means, strict=True)]
         if any(compare(*pair) == 0 for pair in ends):
             continue
         if len(basis) == 1:
-            rates = [number(quotient(normal.covariance(vector, basis[0]), cov[0][0])) for vector in vectors]
+            rates = [quotient(normal.covariance(vector, basis[0]), cov[0][0]) for vector in vectors]
             lows, highs = zip(
-                *([over(number(e), r) for e in p[:: sign(r)]] for p, r in zip(ends, rates, strict=True)), strict=True
+                *([over(e, r) for e in p[:: sign(r)]] for p, r in zip(ends, rates, strict=True)), strict=True
             )
             lo, hi = max(lows, key=by_value), min(highs, key=by_value)
-            parts.append(normal_between(lo, hi, ZERO, number(cov[0][0])) if compare(lo, hi) < 0 else ZERO)
+            parts.append(normal_between(lo, hi, ZERO, cov[0][0]) if compare(lo, hi) < 0 else ZERO)
         elif len(basis) == 2:
-            inverse, sides = inverted([list(map(number, row)) for row in cov])[0], []
+            inverse, sides = inverted(cov)[0], []
             for vector, pair in zip(vectors, ends, strict=True):
-                a = [expression(dot(row, [normal.covariance(vector, b) for b in basis])) for row in inverse]
+                a = [dot(row, [normal.covariance(vector, b) for b in basis]) for row in inverse]
                 sides += [
                     ((s * a[0], s * a[1]), s * e) for s, e in zip((-1, 1), pair, strict=True) if not is_infinite(e)
                 ]
             parts.append(polygon_probability(sides, cov))
         else:
             sd = [root(cov[i][i]) for i in range(3)]
-            r = [[quotient(cov[i][j], sd[i] * sd[j]) for j in range(3)] for i in range(3)]
+            r = [[expression(quotient(cov[i][j], sd[i] * sd[j])) for j in range(3)] for i in range(3)]
             levels = [[e if is_infinite(e) else quotient(e, s) for e in pair] for pair, s in zip(ends, sd, strict=True)]
             for corner in product((0, 1), repeat=3):
                 value = orthant([pair[i] for pair, i in zip(levels, corner, strict=True)], r)

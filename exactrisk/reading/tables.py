@@ -7,6 +7,7 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from itertools import islice
+from operator import itemgetter
 from os import PathLike
 from pathlib import Path
 from typing import Any, NoReturn
@@ -27,7 +28,10 @@ from exactrisk.reading.sources import LAW_KEYS, Keys, SourceReader, feature_name
 from exactrisk.regions.region import Space
 
 _ROLES = ("p", "count", "eta", "label")
-_CHUNK = 4096
+_CHUNK = 8192
+_BATCH = 200
+"""So few rows are held at once that Python's collector, which would take half of the time, is never woken."""
+
 _DECIMALS = re.compile(r"(?:[-+]?[0-9]{1,30}(?:\.[0-9]{1,30})?\n)*+")
 _SCIENTIFIC = re.compile(r"([-+]?[0-9]{1,30})(?:\.([0-9]{0,30}))?[eE]([-+]?[0-9]{1,3})")
 _LOOKS_NUMERIC = re.compile(r"[-+−(\s]*[.,]?\d[^A-Za-z]*(?:[eE][-+−]?\d+)?|.*(?:\b(?:sqrt|exp|log|ln)\(|[√π]).*")
@@ -117,22 +121,28 @@ class _Reader:
         return column
 
 
-def _chunks(sheet: Sheet) -> Iterator[list[Sequence[str]]]:
+def _chunks(sheet: Sheet) -> Iterator[list[list[str]]]:
     """The columns of some thousands of rows at a time."""
     rows, width, count = sheet.raw(), len(sheet.header), 0
+    columns: list[list[str]] = [[] for _ in range(width)]
     try:
-        while chunk := list(islice(rows, _CHUNK)):
-            limits.enforce(count := count + len(chunk), limits.ROWS, "rows")
-            if set(map(len, chunk)) != {width} or not all(map(str.strip, next(zip(*chunk, strict=True)))):
-                chunk = [cells for row in chunk if (cells := sheet.tidy(row))]
-            if any(len(cells) > width for cells in chunk):
+        while batch := list(islice(rows, _BATCH)):
+            limits.enforce(count := count + len(batch), limits.ROWS, "rows")
+            if set(map(len, batch)) != {width} or not all(map(str.strip, map(itemgetter(0), batch))):
+                batch = [cells for row in batch if (cells := sheet.tidy(row))]
+            if max(map(len, batch), default=0) > width:
                 row = next(row for row, cells in sheet.numbered() if len(cells) > width)
                 raise InvalidProblem(f"row {row} has more cells than the header. Quote a cell that holds a comma.")
-            if chunk:
-                yield list(zip(*chunk, strict=True))
+            for column, cells in zip(columns, zip(*batch, strict=True), strict=False):
+                column += cells
+            if len(columns[0]) >= _CHUNK:
+                yield columns
+                columns = [[] for _ in range(width)]
     except csv.Error:
         sum(1 for _ in sheet.numbered())  # which raises, with the row's number
         raise
+    if columns[0]:
+        yield columns
 
 
 def _layout(sheet: Sheet, keys: Keys) -> tuple[dict[str, int], dict[str, int]]:
