@@ -15,6 +15,7 @@ from exactrisk import InvalidProblem, Problem
 from exactrisk.derivation.figures import Area, Plot
 from exactrisk.exact.cubature import plane_integral
 from exactrisk.exact.digits import decimal
+from exactrisk.exact.sweeps import sweep
 
 U, E, N = "Uniform(0, 1)", "Exponential(rate=1)", "Normal(0, 1)"
 SQUARE, CUBE = {"x": U, "y": U}, {"x": U, "y": U, "z": U}
@@ -268,3 +269,16 @@ def test_the_shaded_area_is_the_disagreement():
     (ring,) = next(layer for layer in plot.layers if isinstance(layer, Area)).polygons
     x, y = np.transpose(ring)
     assert abs(x @ np.roll(y, 1) - y @ np.roll(x, 1)) / 2 == pytest.approx(1 - np.pi / 9, abs=0.005)
+
+
+def test_no_mass_is_remembered_from_one_regime_to_the_next():
+    measures = Problem(distribution=SQUARE, eta="(x + y)/2").solve().outcome.analysis.measures
+    t = sp.Symbol("t", real=True)
+    stages = sweep(lambda: sum(measures.mass(measures.sign_regions([-t, 1 - t])[2])), t, sp.S.Zero, sp.S.One)
+    assert [sp.expand(stage.result) for stage in stages] == [1 - 2 * t**2, 2 * t**2 - 4 * t + 2]
+
+
+def test_concentric_normals_reduce_to_their_radius():
+    """The squared radii are exponential with means 2 and 8."""
+    keys = classes("Normal([1, 0], cov=I)", "Normal([1, 0], cov=4*I)", ask=["auc"])
+    assert Problem(**keys).solve().asked["auc"] == sp.Rational(4, 5)

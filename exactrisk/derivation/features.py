@@ -200,10 +200,10 @@ def _discriminants(working: Working, measures: Spatial) -> Iterator[Block]:
     yield display(chain(tex(r"\ln \frac{f_k(x)}{f_l(x)}"), tex(formula)))
     if measures.distance is not None and sign(measures.distance):
         yield paragraph("Within each class it is normal, and its standard deviation is Mahalanobis's distance")
-        square = tex(
+        length = tex(
             r"\sqrt{(\mu_{#1} - \mu_{#2})^\top \Sigma^{-1} (\mu_{#1} - \mu_{#2})}", working.label(1), working.label(0)
         )
-        yield display(chain(tex(r"\Delta"), square, *working.result(measures.distance, limit=LONG)))
+        yield display(chain(tex(r"\Delta"), length, *working.result(measures.distance, limit=LONG)))
 
 
 _METHODS = {

@@ -99,7 +99,7 @@ class _Canvas:
         from contourpy import contour_generator
 
         lines = contour_generator(z=np.ma.array(mask, dtype=float, mask=~support), line_type="Separate").lines(0.5)
-        return [self._path(_straightened(line)) for line in lines]
+        return [self._path(_straightened(np.asarray(line))) for line in lines]
 
     def polygons(self, mask: np.ndarray) -> tuple[Path, ...]:
         """Each hole is reached from the outline and left along the same line, so that one path fills around it."""
@@ -193,8 +193,8 @@ def _plane(working: Working, measures: Spatial) -> Plot:
             room = max((own & region for region in regions), key=np.sum)
             notes.append(Note(canvas.middle(room), say("$#1$: #2", working.cell(cell), working.label(cell.label))))
     layers.insert(len(layers) - bool(layers), Curve(tuple(outlines), say("cells" if cells else "support")))
-    axes = (Axis(*ends, say("#1", x)) for x, ends in zip(features, window, strict=True))
-    return Plot(*axes, (*layers, *notes), (*caption, "."), square=True)
+    across, up = (Axis(*ends, say("#1", x)) for x, ends in zip(features, window, strict=True))
+    return Plot(across, up, (*layers, *notes), (*caption, "."), square=True)
 
 
 def _points(working: Working, measures: Finite) -> Plot:
@@ -221,8 +221,8 @@ def _points(working: Working, measures: Finite) -> Plot:
         )
     for d in working.decisions:
         layers.append(Marks(tuple(places[i] for i in rule[d].indices), say("$g^* = #1$", working.label(d)), tone=d))
-    axes = (
+    across, up = (
         Axis(*ends, say("#1", x), tuple((i, (name,)) for i, name in enumerate(space.categories.get(x, ()))))
         for x, ends in zip(space.features, window, strict=True)
     )
-    return Plot(*axes, tuple(layers), say("The points, each with its Bayes label."), square=True)
+    return Plot(across, up, tuple(layers), say("The points, each with its Bayes label."), square=True)

@@ -24,9 +24,10 @@ def unfolded(formula: Expr, x: Symbol, end: Expr, side: int) -> tuple[Expr, int]
     roots = {}
     for part in parts_in(formula, x):
         found = coefficients(part.base, x) if part.is_Pow and part.exp.is_Rational and part.exp.q > 1 else None
+        found = found or ()
         about = [
             expanded(side**k * Add(*[math.comb(j, k) * c * end ** (j - k) for j, c in enumerate(found) if j >= k]))
-            for k in range(len(found or ()))
+            for k in range(len(found))
         ]
         try:
             if order := next((k for k, c in enumerate(about) if sign(c)), 0):

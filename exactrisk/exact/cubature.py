@@ -80,7 +80,8 @@ class _Range:
         ]
 
     def grid(self, count: int) -> np.ndarray:
-        return np.linspace(*map(float, self.limits(64)), count)
+        lo, hi = map(float, self.limits(64))
+        return np.linspace(lo, hi, count)
 
 
 def _bell(f: Expr, x: Symbol, y: Symbol) -> tuple[float, float]:
@@ -169,7 +170,8 @@ def _changes(pattern: Callable[[arb], object], lo: arb, hi: arb, bits: int) -> l
     places = [(lo + (hi - lo) * (k + arb(0.381966)) / _SLICES).mid() for k in range(_SLICES)]
     margin = (hi - lo) * arb(2) ** -30
     marked = [(at, pattern(at)) for at in [(lo + margin).mid(), *places, (hi - margin).mid()]]
-    waiting, found = [pair for pair in pairwise(marked) if pair[0][1] != pair[1][1]], []
+    waiting = [pair for pair in pairwise(marked) if pair[0][1] != pair[1][1]]
+    found: list[arb] = []
     while waiting and len(found) < _SLICES:
         left, right = waiting.pop()
         middle = ((left[0] + right[0]) / 2).mid()

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from flint import acb, arb, arb_mat, fmpq_poly
 from sympy import Expr
 
+from exactrisk.errors import Unsupported
 from exactrisk.exact.balls import NAN, ball, hull, precision, real_roots
 from exactrisk.exact.named import Special
 from exactrisk.exact.numbers import ONE, ZERO, Number, dot, expression, minus, number, times, total
@@ -63,6 +64,9 @@ class QuadraticTail(Special):
     """
 
     is_positive = True
+
+    def _eval_derivative(self, symbol: Expr) -> Expr:
+        raise Unsupported(f"the law of a quadratic form cannot be followed as {symbol} varies; give it a value.")
 
     def _spectrum(self, bits: int) -> list[tuple[arb, int, arb]]:
         """Each distinct eigenvalue, its multiplicity, and the squared length of b along it."""

@@ -105,6 +105,8 @@ class Axis:
         line = self._polynomial_line(kernel)
         if line and line.certificate == "exact":
             return line.mass(values)[0]
+        if not is_fixed([kernel, *(edge[0] for part in values.spans for edge in part)], frozenset([self.x])):
+            return self.slice(kernel, values)  # its form depends on the regime
         key = kernel, *values.spans
         if key not in self._known:
             self._known[key] = line.mass(values)[0] if line else self.slice(kernel, values)

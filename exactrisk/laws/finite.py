@@ -11,7 +11,7 @@ import numpy as np
 from flint import fmpq
 from sympy import Expr, Symbol
 
-from exactrisk.errors import InvalidProblem, blame
+from exactrisk.errors import InvalidProblem, Unsupported, blame
 from exactrisk.exact.algebra import symbols_of
 from exactrisk.exact.evaluation import Undefined, value_at
 from exactrisk.exact.numbers import ZERO, Number, expression, is_infinite, number, total
@@ -29,8 +29,10 @@ from exactrisk.regions.intervals import ABOVE, on_line
 from exactrisk.regions.partitions import Grid, Leaf, Partition, Split, Tree
 from exactrisk.regions.region import Region, Space
 from exactrisk.regions.shapes import shortened
+from exactrisk.regions.symbolic import cases
 
 _LONGEST_TO_SHORTEN = 5_000
+_MOST_CASES = 64
 
 
 class Chosen(Region):
@@ -238,8 +240,13 @@ class Finite(Measures):
         return total(value_at(count * function(list(map(expression, masses))), {}) for count, *masses in rows)
 
     def weights_at(self, point: Sequence[Number] | None) -> Sequence[Expr]:
+        if point is None and len(self._all) > _MOST_CASES:
+            raise Unsupported(
+                f"a table of more than {_MOST_CASES} points has no formula. Ask for its value at a point."
+            )
         if point is None:
-            return super().weights_at(point)
+            tests = [Among(self.space.features, (at,)) for at in self.points]
+            return [cases(list(zip(map(expression, column), tests, strict=True))) for column in self.masses]
         index = self._index.get(self._codes(self.space.features, list(map(number, point))) or ())
         return [expression(ZERO if index is None else column[index]) for column in self.masses]
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from itertools import pairwise, product
+from typing import Any
 
 from flint import fmpq, fmpq_mpoly, fmpq_mpoly_ctx
 from sympy import Add, Expr, Mul, S, Symbol, exp
@@ -58,7 +59,7 @@ def _rational(formulas: Sequence[Expr], polytope: Polytope, order: Sequence[Symb
 
         return at
 
-    parts = eliminate(polytope, len(order), polynomials, primitive)
+    parts: list[Any] = eliminate(polytope, len(order), polynomials, primitive)
     return [total(c for _, part in parts for c in part[k].coeffs()) for k in range(len(formulas))]
 
 

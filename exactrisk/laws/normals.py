@@ -44,7 +44,7 @@ class Normal:
 
     @classmethod
     def of(cls, axes: Sequence[Axis], covariances: Mapping[tuple[Symbol, Symbol], Number]) -> Normal:
-        moments = [axis.normal or () for axis in axes]
+        moments = [axis.normal or [] for axis in axes]
         cov = [
             [m[1] if a is b else covariances.get((a.x, b.x), ZERO) for b in axes]
             for a, m in zip(axes, moments, strict=True)

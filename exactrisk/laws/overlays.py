@@ -36,7 +36,7 @@ def _along(x: Symbol, components: Sequence[Component]) -> tuple[Axis, list[tuple
     points = line.atoms.points
     atoms = Intervals.of(span(at, at) for at in points)
     parts: list[tuple[Intervals, Sequence[Expr]]] = [
-        (Intervals([(stretch.start, stretch.stop)]) - atoms, stretch.formulas) for stretch in line.stretches
+        (Intervals([(stretch.start, stretch.stop)]) & ~atoms, stretch.formulas) for stretch in line.stretches
     ]
     parts += [(Intervals([span(at, at)]), [expression(m[i]) for m in line.atoms.masses]) for i, at in enumerate(points)]
     if line.lattice:

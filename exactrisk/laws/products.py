@@ -14,7 +14,7 @@ from exactrisk.exact.algebra import symbols_of
 from exactrisk.exact.evaluation import substitute, value_at
 from exactrisk.exact.numbers import INFINITY, ONE, ZERO, Number, expression, is_infinite, number, times, total
 from exactrisk.exact.ranges import UNBOUNDED, Range, added, bounds, scaled
-from exactrisk.exact.signs import between, compare, floor
+from exactrisk.exact.signs import between, compare, current_oracle, floor
 from exactrisk.laws import normals, slices
 from exactrisk.laws.axes import Axis, is_fixed
 from exactrisk.laws.flats import flat_integrals
@@ -92,7 +92,7 @@ class Product:
             taken = Intervals.of([span(lo, hi, closed)])
             if not any(not smooth or compare(a[0], b[0]) for a, b in (taken & values).spans):
                 return None
-            if not any(not smooth or compare(a[0], b[0]) for a, b in (taken - values).spans):
+            if not any(not smooth or compare(a[0], b[0]) for a, b in (taken & ~values).spans):
                 kept = {other: kept[other] for other in kept if other != form}
         return kept
 
@@ -141,7 +141,7 @@ class Product:
         features = self.features if features is None else features
         if self.is_flat(block) or (inside := self.pruned(block)) is None:
             return [ZERO] * len(formulas)
-        key = tuple(formulas), fingerprint(inside), features
+        key = tuple(formulas), fingerprint(inside), features, current_oracle()
         if key not in self._known:
             self._known[key] = self._factored(formulas, inside, features)
         return self._known[key]
@@ -212,7 +212,7 @@ class Product:
         point: Position = {}
         for group in sorted(groups(features & symbols_of(form) for form in inside), key=len):
             part = part_in(inside, group)
-            if (key := (fingerprint(part), group)) not in self._witnesses:
+            if (key := (fingerprint(part), group, current_oracle())) not in self._witnesses:
                 self._witnesses[key] = self._witness(part, group)
             if (found := self._witnesses[key]) is None:
                 return None
@@ -295,7 +295,7 @@ class Component:
 
     def __init__(self, base: Product, block: Block, formulas: Sequence[Expr]) -> None:
         self.base, self.block, self.formulas = base, block, tuple(formulas)
-        self._factors: dict[Symbol, dict[Intervals, list[Number]]] = {x: {} for x in base.axes}
+        self._factors: dict[tuple[Symbol, Intervals, object], list[Number]] = {}
 
     @cached_property
     def _separable(self) -> tuple[list[dict[Features, Expr]], list[list[Number]], Features] | None:
@@ -315,16 +315,16 @@ class Component:
                 return [ZERO] * len(self.formulas)
             return self.base.integrals(self.formulas, block) if inside is block else self.mass(inside)
         terms, coefficients, needed = plain
-        columns = []
+        columns, known, oracle = [], self._factors, current_oracle()
         for x in needed.union(block):
             # The cells of a grid or a tree share their sides, so each is integrated once.
-            known, values = self._factors[x], block.get(x, LINE)
-            if values not in known:
+            values = block.get(x, LINE)
+            if (key := (x, values, oracle)) not in known:
                 if len(known) > 50_000:
                     known.clear()
                 kernels = [term.get(frozenset([x]), S.One) for term in terms]
                 found = {kernel: self.base.axes[x].integral(kernel, values) for kernel in set(kernels)}
-                known[values] = [found[kernel] for kernel in kernels]
-            columns.append(known[values])
+                known[key] = [found[kernel] for kernel in kernels]
+            columns.append(known[key])
         products = [reduce(times, column) for column in zip(*columns, strict=True)] or [ONE] * len(terms)
         return [total(map(times, row, products)) for row in coefficients]

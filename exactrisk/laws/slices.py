@@ -211,7 +211,7 @@ def _point(block: Block, axes: Sequence[Axis], given: Given) -> dict[Symbol, Num
             inside = Intervals([span(stage.lo, stage.hi, (False, False))])
             at = axis.point(inside) if stage.result else None
             if at is not None and is_symbolic(at):
-                return {**stage.result, axis.x: at}  # type: ignore[dict-item]
+                return {**stage.result, axis.x: at}
         else:
             at = stage[0]
         if at is not None and (found := _point(block, inner, {**given, axis.x: at})):

@@ -12,12 +12,13 @@ from sympy import Add, Dummy, Expr, Mul, S, Symbol
 from exactrisk.errors import Unsupported
 from exactrisk.exact.algebra import is_polynomial, symbols_of
 from exactrisk.exact.evaluation import substitute, value_at
-from exactrisk.exact.gaussians import root
-from exactrisk.exact.numbers import ONE, ZERO, Number, dot, expression, minus, number, total
+from exactrisk.exact.gaussians import quotient, root
+from exactrisk.exact.numbers import ONE, ZERO, Number, dot, expression, minus, number, times, total
 from exactrisk.exact.signs import ascending, compare, sign
 from exactrisk.laws.assembly import line_measures, line_of
 from exactrisk.laws.axes import Axis
 from exactrisk.laws.measures import Masses, Measures, Signs
+from exactrisk.laws.named import BY_NAME, Named
 from exactrisk.laws.normals import Normal, gaussian_integral, normal_law
 from exactrisk.laws.overlays import Patch, overlaid
 from exactrisk.laws.products import Component
@@ -292,12 +293,27 @@ class Spatial(Measures):
         gap = list(map(minus, second.mean, first.mean))
         return root(dot(gap, [dot(row, gap) for row in first.precision]))
 
-    def reduced(self) -> Measures:
-        if self.normals is None or self.distance is None:
+    def _radii(self) -> tuple[Named, ...] | None:
+        """The laws of the squared radius, if the classes are normals with one mean and proportional covariances."""
+        laws = [law for _, law in self.normals or ()]
+        scales = [quotient(law.cov[0][0], laws[0].cov[0][0]) for law in laws]
+        for law, scale in zip(laws, scales, strict=True):
+            like = [*laws[0].mean, *(times(scale, c) for row in laws[0].cov for c in row)]
+            if any(map(compare, like, [*law.mean, *(c for row in law.cov for c in row)])):
+                return None
+        shape = S(len(self.space.features)) / 2
+        return tuple(Named(BY_NAME["Gamma"], {"shape": shape, "rate": 1 / (2 * expression(s))}) for s in scales) or None
+
+    @cached_property
+    def _reduced(self) -> Measures:
+        apart = None if self.distance is None else (normal_law(ZERO, ONE), normal_law(number(self.distance), ONE))
+        if self.normals is None or (laws := apart or self._radii()) is None:
             return self
-        laws = normal_law(ZERO, ONE), normal_law(number(self.distance), ONE)
         source = ByClasses(tuple(prior for prior, _ in self.normals), laws)
-        return line_measures(source, Space(self.space.features[:1]), ("0", "1"))
+        return line_measures(source, Space(self.space.features[:1]), list(map(str, range(len(laws)))))
+
+    def reduced(self) -> Measures:
+        return self._reduced
 
     def weights_at(self, point: Sequence[Number] | None) -> Sequence[Expr]:
         if point is None:

@@ -133,8 +133,8 @@ def _chunks(sheet: Sheet) -> Iterator[list[list[str]]]:
             if max(map(len, batch), default=0) > width:
                 row = next(row for row, cells in sheet.numbered() if len(cells) > width)
                 raise InvalidProblem(f"row {row} has more cells than the header. Quote a cell that holds a comma.")
-            for column, cells in zip(columns, zip(*batch, strict=True), strict=False):
-                column += cells
+            for column, more in zip(columns, zip(*batch, strict=True), strict=False):
+                column += more
             if len(columns[0]) >= _CHUNK:
                 yield columns
                 columns = [[] for _ in range(width)]

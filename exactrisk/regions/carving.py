@@ -96,7 +96,7 @@ class Carver:
             case Compare(left, operator, right):
                 held = self.features & (symbols_of(left) | symbols_of(right))
                 if len(held) == 1:
-                    return self._on_axis(condition, *held, block)
+                    return self._on_axis(condition, min(held, key=str), block)
                 if is_infinite(left) or is_infinite(right):
                     return [block] if compare(left, right) in SIGNS[operator] else []
                 self.require_numbers(left - right)
@@ -141,7 +141,7 @@ class Carver:
         if not held:
             return [block] if sign(h) in sides else []
         if len(held) == 1:
-            return self._on_axis(Compare(h, _OPERATORS[tuple(sorted(sides))], S.Zero), *held, block)
+            return self._on_axis(Compare(h, _OPERATORS[tuple(sorted(sides))], S.Zero), min(held, key=str), block)
         if (simpler := without_exponentials(h, self.features)) is not h:
             return self.signed(simpler, sides, block)
         if slopes(h, self.features) is None:
