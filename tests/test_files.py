@@ -85,3 +85,11 @@ def test_counting_rows(tmp_path):
 def test_a_workbook_is_not_a_csv_file(tmp_path):
     with pytest.raises(InvalidProblem, match="CSV"):
         open_sheet(saved(tmp_path, "PK\x03\x04 and so on"), is_heading)
+
+
+@pytest.mark.parametrize(
+    "text", ['eta = "x"\rcuts = [1]\r', '```toml\neta = "x"\ncuts = [1]\n```\n', 'eta\xa0=\xa0"x"\ncuts = [1]']
+)
+def test_a_problem_pasted_from_a_page(tmp_path, text):
+    (path := tmp_path / "problem.toml").write_bytes(text.encode())
+    assert read_problem_file(path) == {"eta": "x", "cuts": [1]}

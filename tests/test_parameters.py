@@ -7,7 +7,7 @@ from sympy import Interval, N, Piecewise, Rational, Symbol, erf, nan, oo, sqrt, 
 from sympy.abc import a, b, p, s, t, u, v, x
 from test_chapter import U, classes, halves
 
-from exactrisk import InvalidProblem, Problem, Undecided, Uniform
+from exactrisk import InvalidProblem, Problem, Undecided, Uniform, limits
 from exactrisk.exact import integrals
 
 FREE_CUT = {"parameters": "0 < t < 1", "distribution": U, "eta": "x", "cuts": ["t"]}
@@ -86,6 +86,27 @@ def test_normals_and_the_edge_of_equal_variances():
     free = Problem(parameters="s > 0", classes=halves("N(0, 1)", "N(2, sd=s)")).solve()
     assert [len(case.boundary) for case in free.cases] == [2, 1, 2]
     assert free.bayes_risk.subs(s, 1) == (1 - erf(sqrt(2) / 2)) / 2
+
+
+@pytest.mark.parametrize(
+    ("parameters", "laws", "point"),
+    [
+        (["a", "b", "s > 0", "t > 0"], ("N(a, sd=s)", "N(b, sd=t)"), {a: 3, b: 4, s: 1, t: 3}),
+        (["0 < a < b"], ("Pareto(shape=a, scale=1)", "Pareto(shape=b, scale=1)"), {a: 2, b: 5}),
+        (["0 < a < b"], ("Rayleigh(a)", "Rayleigh(b)"), {a: 1, b: 3}),
+        (["a < b", "s > 0"], ("Cauchy(a, s)", "Cauchy(b, s)"), {a: 1, b: 3, s: 2}),
+        (["a > 0"], ("Beta(a, 1)", U), {a: 3}),
+    ],
+)
+def test_location_and_scale_families(parameters, laws, point):
+    solution = Problem(parameters=parameters, classes=halves(*laws)).solve()
+    assert abs(N(solution.bayes_risk.subs(point) - solution.at(point).bayes_risk, 30, chop=True)) < 1e-25
+
+
+def test_endless_cases_run_out_of_time(monkeypatch):
+    monkeypatch.setattr(limits, "PARAMETER_SECONDS", 0.3)
+    with pytest.raises(Undecided, match="Narrow their range"):
+        Problem(parameters="w > 0", distribution=U, eta="(1 + sin(w x))/2").solve()
 
 
 def test_a_ratio_is_nan_where_its_cell_is_empty():

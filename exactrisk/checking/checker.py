@@ -1,8 +1,6 @@
 """Judging claims about a solved problem, over the whole range of its parameters."""
 
-import contextvars
-import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
@@ -21,7 +19,7 @@ from exactrisk.errors import ExactRiskError, InvalidProblem, Unsupported, blame
 from exactrisk.exact.evaluation import Undefined
 from exactrisk.exact.signs import assuming
 from exactrisk.exact.tidy import tidy
-from exactrisk.exact.timelimit import attempt, time_limit
+from exactrisk.exact.timelimit import TooSlow, time_limit, within
 from exactrisk.regions.conditions import Condition
 from exactrisk.risk.outcome import Outcome, plain
 from exactrisk.risk.statement import Solved, analyse
@@ -30,24 +28,6 @@ Result = TypeVar("Result")
 _TRIALS, _MOST_POINTS = 3, 24
 """How many points of each regime are tried, and how many in all, before a formula is judged in general."""
 _MISTAKES_NAMED = 2
-
-
-def _in_time(work: Callable[[], Result], seconds: float) -> Result | None:
-    """The result of `work`, or None if it runs out of time. Its errors are raised here."""
-    context, deadline = contextvars.copy_context(), time.monotonic() + seconds
-
-    def run() -> tuple[Any, Exception | None]:
-        try:
-            return context.run(work), None
-        except Exception as error:
-            return None, error
-
-    with time_limit(seconds):
-        result, error = attempt(run) or (None, None)
-    # An interruption inside one of FLINT's callbacks surfaces as some other error.
-    if error and time.monotonic() < deadline:
-        raise error
-    return result
 
 
 def _sentence(error: ExactRiskError) -> Note:
@@ -268,6 +248,6 @@ class Checker:
             if finding.diagnosable:
                 finding = question.diagnosed(finding, stated)
 
-        with time_limit(self.outcome.seconds):
-            _in_time(work, seconds)
+        with time_limit(self.outcome.seconds), suppress(TooSlow):
+            within(seconds, work)
         return Judgement(name, question.quantity.kind, answer, stated, question.correct, finding)

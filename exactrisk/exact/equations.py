@@ -1,6 +1,8 @@
 """Sign charts in closed form. Each rule is an equivalence, so a chart that it gives misses no zero."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from functools import reduce
 from itertools import pairwise
 
@@ -17,6 +19,7 @@ from exactrisk.exact.algebra import (
     linear,
     parts_in,
     rational_polynomial,
+    size,
     split,
     symbols_of,
     terms,
@@ -33,6 +36,9 @@ from exactrisk.exact.signs import floor, is_symbolic, sign
 from exactrisk.exact.tails import limit
 
 Rule = Callable[[Expr, Symbol, Number, Number], Chart | None]
+
+_DEPTH: ContextVar[int] = ContextVar("depth", default=3)
+_LONGEST_TO_FOLLOW = 400
 
 _POSITIVE = (exp, sympy.erfc, sympy.gamma, sympy.factorial, sympy.lowergamma, sympy.uppergamma)
 """Functions that are positive within any smooth piece."""
@@ -142,7 +148,7 @@ def _two_terms(h: Expr, x: Symbol, lo: Number, hi: Number) -> Chart | None:
             parts.append(steady(side))
             continue
         ratio = expanded(_log_size(a, x, left, right) - _log_size(b, x, left, right) + logs[0] - logs[1])
-        rules = (_polynomial, _one_generator, _sum_of_logs, _lambert)
+        rules = (_polynomial, _one_generator, _sum_of_logs, _lambert, _factored)
         if (chart := _first(rules, ratio, x, left, right)) is None:
             return None
         parts.append(chart.times(side))
@@ -323,10 +329,24 @@ def _logarithmic(h: Expr, x: Symbol, lo: Number, hi: Number) -> Chart | None:
     return chart and Chart([number(exponential(expression(z))) for z in chart.zeros], chart.signs)
 
 
+@contextmanager
+def following(depth: int) -> Iterator[None]:
+    """Limit how many derivatives deep the zeros of a transcendental function with parameters are followed."""
+    token = _DEPTH.set(depth)
+    try:
+        yield
+    finally:
+        _DEPTH.reset(token)
+
+
 def _rolle(h: Expr, x: Symbol, lo: Number, hi: Number) -> Chart:
     """With parameters: one named zero on each stretch between turning points over which the sign changes."""
-    slope = h.diff(x)
-    chart = closed_chart(slope, x, lo, hi) if is_polynomial(h, x) else _first(_RULES, slope, x, lo, hi)
+    slope, depth = h.diff(x), _DEPTH.get()
+    if is_polynomial(h, x):
+        chart: Chart | None = closed_chart(slope, x, lo, hi)
+    else:
+        with following(depth - 1):
+            chart = _first(_RULES, slope, x, lo, hi) if depth > 0 and size(h) < _LONGEST_TO_FOLLOW else None
     if chart is None:
         raise Undecided(f"the zeros of {h} in {x} could not be followed as the parameters vary; give them values.")
     parts = []

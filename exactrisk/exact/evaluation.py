@@ -57,7 +57,8 @@ def radical(value: Expr, power: Expr) -> Expr:
         return value**power
     if sign(value) == 0:
         return S.Zero**power
-    outside, above, below, constant = [], [], [], S.One
+    outside, constant = [], S.One
+    inside: dict[tuple[int, bool], list[Expr]] = {}
     for factor, count in _signed_factors(value):
         side = 1 if count > 0 else -1
         whole, left = divmod(abs(count), power.q)
@@ -67,8 +68,9 @@ def radical(value: Expr, power: Expr) -> Expr:
             outside.append(factor ** (count * power))
         else:
             outside.append(factor ** (side * whole * power.p))
-            (above if side > 0 else below).append(factor**left)
-    return Mul(constant**power, *outside, expanded(Mul(*above)) ** power, expanded(Mul(*below)) ** -power)
+            inside.setdefault((side, factor.has(log)), []).append(factor**left)
+    roots = [expanded(Mul(*parts)) ** (side * power) for (side, _), parts in inside.items()]
+    return Mul(constant**power, *outside, *roots)
 
 
 def canonical(argument: Expr) -> Expr:

@@ -16,6 +16,7 @@ from exactrisk.exact.algebra import (
     linear,
     parts_in,
     rational_polynomial,
+    split,
     symbols_of,
     terms,
 )
@@ -215,6 +216,9 @@ def _by_symmetry(formula: Expr, x: Symbol, a: Number, b: Number) -> Number | Non
 
 def _endless(formula: Expr, x: Symbol, a: Number, b: Number) -> Number:
     """Infinitely many kinks: a geometric series if a period only scales the formula, else a named integral."""
+    constant, varying = split(formula, x)
+    if symbols_of(constant):
+        return times(constant, _endless(varying, x, a, b))
     whole = named_integral(formula, x, a, b)
     length = period(formula, x)
     if length is None or is_infinite(a) == is_infinite(b) or symbols_of(whole):

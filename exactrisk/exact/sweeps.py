@@ -30,7 +30,7 @@ class OpenSign(Undecided):
     def __init__(self, value: Expr) -> None:
         super().__init__(
             f"the sign of {value} could not be settled on the declared range. "
-            f'Declaring "{value} > 0" or "{value} < 0" under parameters would settle it, as would giving them values.'
+            "Declaring under parameters that it is > 0, or < 0, would settle it; so would giving them values."
         )
 
 

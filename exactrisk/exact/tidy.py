@@ -116,6 +116,8 @@ def _short_arguments(value: Expr) -> Expr:
     if value.is_Atom or isinstance(value, BINDERS) or not symbols_of(value) or not isinstance(value, Expr):
         return value
     parts = [_short_arguments(part) for part in value.args]
+    if value.is_Pow and parts[0].is_Pow and not parts[0].exp.is_Integer:
+        return Pow(parts[0].base, _shortest(parts[0].exp * parts[1]))  # that base is positive
     if value.is_Pow:
         return Pow(_shortest(parts[0]) if parts[0].is_Add and not value.exp.is_Integer else parts[0], parts[1])
     if not value.is_Function:
@@ -123,6 +125,8 @@ def _short_arguments(value: Expr) -> Expr:
     if isinstance(value, log):
         return log(parts[0], evaluate=False)
     parts = [_shortest(part) if isinstance(part, Expr) else part for part in parts]
+    if isinstance(value, sympy.erf | sympy.atan | sympy.asin) and parts[0].as_coeff_Mul()[0] < 0:
+        return -value.func(-parts[0], evaluate=False)
     if isinstance(value, exp) and len(logs := [f for f in Mul.make_args(parts[0]) if isinstance(f, log)]) == 1:
         return Pow(logs[0].args[0], parts[0] / logs[0])
     return value.func(*parts, evaluate=False)

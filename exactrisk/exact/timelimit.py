@@ -1,15 +1,20 @@
-"""A time limit on sympy's general solvers that works in any thread, with no second process."""
+"""Time limits that work in any thread, with no second process."""
 
 import ctypes
 import threading
+import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from contextvars import ContextVar
+from concurrent.futures import Future
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar, copy_context
 from typing import TypeVar
 
 import mpmath
 
+from exactrisk.errors import Undecided
+
 DEFAULT_SECONDS = 2.0
+_GLANCE = 0.02
 _SECONDS: ContextVar[float] = ContextVar("seconds", default=DEFAULT_SECONDS)
 
 Result = TypeVar("Result")
@@ -29,30 +34,44 @@ def time_limit(seconds: float) -> Iterator[None]:
         _SECONDS.reset(token)
 
 
-def attempt(work: Callable[[], Result]) -> Result | None:
-    """The result of `work`, or None if it fails or runs out of time."""
-    seconds = _SECONDS.get()
-    if seconds <= 0:
-        return None
-    results: list[Result] = []
+class TooSlow(Undecided):
+    """Some work ran out of time."""
+
+
+def within(seconds: float, work: Callable[[], Result], message: str = "it took too long.") -> Result:
+    """The result of `work`, which is stopped wherever it is once the time is up. Calls may nest."""
+    outcome: Future[Result] = Future()
+    context, digits = copy_context(), mpmath.mp.prec
 
     def run() -> None:
-        try:
+        with suppress(_OutOfTime):
             try:
-                results.append(work())
-            except Exception:  # sympy's solvers give up by raising anything at all
-                return
-        except _OutOfTime:
-            return
+                outcome.set_result(context.run(work))
+            except Exception as error:
+                outcome.set_exception(error)
 
-    digits = mpmath.mp.prec
-    worker = threading.Thread(target=run, daemon=True)
+    worker, end = threading.Thread(target=run, daemon=True), time.monotonic() + seconds
     worker.start()
     try:
-        worker.join(seconds)
+        while worker.is_alive() and time.monotonic() < end:
+            worker.join(_GLANCE)  # in short waits, so that this thread can be stopped too
     finally:
-        if worker.is_alive():
+        # Inside one of FLINT's callbacks the interruption turns into some other error, so it may need repeating.
+        stopped = worker.is_alive()
+        for _ in range(50):
+            if not worker.is_alive():
+                break
             ctypes.pythonapi.PyThreadState_SetAsyncExc(ctypes.c_ulong(worker.ident or 0), ctypes.py_object(_OutOfTime))
-            worker.join(1)
+            worker.join(_GLANCE)
             mpmath.mp.prec = digits
-    return results[0] if results else None
+    if stopped:
+        raise TooSlow(message)
+    return outcome.result()
+
+
+def attempt(work: Callable[[], Result]) -> Result | None:
+    """The result of a call into sympy's general solvers, or None if it fails or runs out of time."""
+    try:
+        return within(seconds, work) if (seconds := _SECONDS.get()) > 0 else None
+    except Exception:  # they give up by raising anything at all
+        return None

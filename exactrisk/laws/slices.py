@@ -1,7 +1,6 @@
 """Curved blocks, by slicing: the one-feature engine runs in the last feature for every value of the others."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextvars import copy_context
 from itertools import permutations, product
 from typing import NamedTuple, TypeVar
 
@@ -18,7 +17,7 @@ from exactrisk.exact.named import is_closed
 from exactrisk.exact.numbers import ZERO, Number, expression, is_infinite, times, total
 from exactrisk.exact.signs import between, compare, is_symbolic
 from exactrisk.exact.sweeps import Stage, sweep
-from exactrisk.exact.timelimit import attempt, time_limit
+from exactrisk.exact.timelimit import TooSlow, time_limit, within
 from exactrisk.laws.axes import Axis, is_fixed
 from exactrisk.regions.conditions import All
 from exactrisk.regions.forms import apart
@@ -28,10 +27,6 @@ from exactrisk.regions.shapes import Block, form_condition
 Result = TypeVar("Result")
 Given = Mapping[Symbol, Number]
 _MOST_FEATURES = 3
-
-
-class _TooSlow(Unsupported):
-    """Another order of the features is unlikely to do better."""
 
 
 def _section(block: Block, axis: Axis, given: Given) -> Intervals:
@@ -131,22 +126,8 @@ def _orders(block: Block, axes: Sequence[Axis], formulas: Sequence[Expr] = ()) -
 
 def _patiently(work: Callable[[], Result]) -> Result:
     """The result of some slicing, unless it runs out of time."""
-    errors = []
     with time_limit(0):  # sympy's general solvers would be tried on every term of every stage, and seldom help
-        context = copy_context()
-
-    def guarded() -> tuple[Result]:
-        try:
-            return (context.run(work),)
-        except Exception as error:
-            errors.append(error)
-            raise
-
-    with time_limit(limits.SLICING_SECONDS):
-        found = attempt(guarded)
-    if found is None:
-        raise errors[0] if errors else _TooSlow("slicing it took too long.")
-    return found[0]
+        return within(limits.SLICING_SECONDS, work, "slicing it took too long.")
 
 
 def _out_of_reach(block: Block, axes: Sequence[Axis], reason: str) -> Unsupported:
@@ -167,7 +148,7 @@ def sliced(formulas: Sequence[Expr], block: Block, axes: Sequence[Axis], once: b
             found.append(_patiently(lambda order=order: _integrals(formulas, block, order, {})))  # type: ignore[misc]
         except Unsupported as error:
             reason = error.message
-            if isinstance(error, _TooSlow):
+            if isinstance(error, TooSlow):
                 break
             continue
         if once or all(map(is_closed, found[-1])):

@@ -37,7 +37,7 @@ def read_text(path: str | PathLike[str], limit: int = limits.FILE_BYTES) -> str:
 
 def read_problem_file(path: str | PathLike[str]) -> dict[str, Any]:
     """The keys of a problem file. Decimals stay text, so that they keep the digits that were typed."""
-    text = read_text(path)
+    text = _unpasted(read_text(path))
     try:
         keys = tomllib.loads(text, parse_float=lambda digits: digits.replace("_", ""))
         _check_escapes(keys)
@@ -50,6 +50,12 @@ def read_problem_file(path: str | PathLike[str]) -> dict[str, Any]:
             raise
         raise LimitExceeded(f"a number is too large: the limit is {limits.NUMBER_DIGITS:,} digits.") from None
     return keys
+
+
+def _unpasted(text: str) -> str:
+    """Without what copying from a page adds: a code fence, and no-break spaces outside quotes."""
+    text = re.sub(r"^```\w*[ \t]*$", "", re.sub(r"\r\n?", "\n", text), flags=re.MULTILINE)
+    return re.sub(r"""("[^"\n]*"|'[^'\n]*')|\xa0""", lambda found: found[1] or " ", text) if "\xa0" in text else text
 
 
 def _check_escapes(value: Any) -> None:

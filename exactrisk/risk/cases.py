@@ -5,9 +5,12 @@ from typing import Any, TypeVar
 
 from sympy import Symbol
 
+from exactrisk import limits
 from exactrisk.errors import InvalidProblem, LimitExceeded, Undecided
 from exactrisk.exact.algebra import symbols_of
+from exactrisk.exact.equations import following
 from exactrisk.exact.numbers import expression
+from exactrisk.exact.timelimit import within
 from exactrisk.laws.stated import ByClasses
 from exactrisk.regions.piecewise import Atlas
 from exactrisk.regions.regimes import Regime, Values, regimes
@@ -58,16 +61,23 @@ def explore(statement: Statement, work: Callable[[Solved], Result]) -> list[Regi
             return error
         return work(solved)
 
-    failures = []
-    for order in _orders(statement):
-        try:
-            found = regimes(run, order, statement.conditions)
-        except Undecided as error:
-            failures.append(error)
-            continue
-        if not found:
-            raise InvalidProblem("no values meet all of these conditions.", "parameters")
-        if any(isinstance(regime.result, InvalidProblem) for regime in found):
-            raise _refusal(statement, found)
-        return found
-    raise failures[0]
+    def swept() -> list[Regime[Result]]:
+        failures = []
+        # An order in which every zero has a closed form is far quicker than following named ones.
+        for depth in (0, 3):
+            for order in _orders(statement):
+                try:
+                    with following(depth):
+                        return regimes(run, order, statement.conditions)
+                except Undecided as error:
+                    failures.append(error)
+        raise failures[len(failures) // 2]
+
+    advice = "Narrow their range, or give some of them values."
+    message = f"the cases of the parameters were not settled in {limits.PARAMETER_SECONDS} seconds. {advice}"
+    found = within(limits.PARAMETER_SECONDS, swept, message)
+    if not found:
+        raise InvalidProblem("no values meet all of these conditions.", "parameters")
+    if any(isinstance(regime.result, InvalidProblem) for regime in found):
+        raise _refusal(statement, found)
+    return found

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Mapping
+from functools import lru_cache
 from typing import Any
 
 from sympy import Expr, Integer, S, Symbol
@@ -43,16 +44,17 @@ def condition_json(condition: Condition, features: tuple[Symbol, ...] = ()) -> d
     return {"text": plain(condition, features=features), "latex": latex(condition, features=features)}
 
 
+@lru_cache(maxsize=1024)
+def _spelled(value: Expr, digits: int) -> dict[str, Any]:
+    """Most values stand several times in one solution."""
+    rounded = None if symbols_of(value) or value is S.NaN else decimal(value, digits)
+    return {"exact": source_text(value), "latex": latex(value), "decimal": rounded, "closed_form": is_closed(value)}
+
+
 def value_json(value: Any, outcome: Outcome, digits: int) -> Any:
     """Any plain result: a number, a region, or lists and tables of those."""
     if isinstance(value, Expr):
-        return {
-            "exact": source_text(value),
-            "latex": latex(value),
-            "decimal": None if symbols_of(value) or value is S.NaN else decimal(value, digits),
-            "closed_form": is_closed(value),
-            "certificate": outcome.certificate(value),
-        }
+        return {**_spelled(value, digits), "certificate": outcome.certificate(value)}
     if isinstance(value, Condition):
         return condition_json(value, outcome.statement.space.features)
     if isinstance(value, list):
