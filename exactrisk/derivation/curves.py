@@ -9,7 +9,7 @@ from sympy import Expr, S
 from exactrisk.derivation.figures import Area, Axis, Curve, Layer, Marks, Path, Plot, Point
 from exactrisk.derivation.formulas import Math, Ranging, plus, tex, times
 from exactrisk.derivation.plots import real
-from exactrisk.derivation.steps import Block, Link, Table, chain, display, paragraph, say, series
+from exactrisk.derivation.steps import Block, Link, Table, Words, chain, display, paragraph, say, series
 from exactrisk.derivation.terms import MOST_TERMS
 from exactrisk.derivation.working import SHORT, TINY, Working, exact, held, is_short
 from exactrisk.exact import numbers
@@ -115,17 +115,22 @@ def auc_steps(working: Working, found: Answer) -> Iterator[Block]:
     yield display(chain(tex(r"\text{AUC}"), formula, written, *working.result(found.value)))
 
 
-def _the_test(working: Working, found: Answer) -> Iterator[Block]:
+def _the_test(working: Working, found: Answer, condition: Words) -> Iterator[Block]:
+    """The threshold at which a condition holds, with the points where the decision changes or the randomisation."""
     details = found.details
-    chains = [chain(tex("t"), *working.result(details["threshold"], limit=SHORT))]
-    if randomised := sign(details["randomisation"]):
-        chains.append(chain(tex(r"\gamma"), *working.result(details["randomisation"], limit=SHORT)))
-    yield display(*chains)
-    if randomised:
-        yield paragraph(r"Where $\Lambda = t$ the test decides #2 with probability $\gamma$.", *_names(working))
+    threshold = chain(tex("t"), *working.result(details["threshold"], limit=SHORT))
+    if sign(details["randomisation"]):
+        template = r"Where $\Lambda = t$ let it decide #2 with probability $\gamma$. Then #3 for"
+        yield paragraph(template, *_names(working), condition)
+        yield display(threshold, chain(tex(r"\gamma"), *working.result(details["randomisation"], limit=SHORT)))
     elif cuts := details.get("cuts", [])[:MOST_TERMS]:
-        yield paragraph("The ratio passes this threshold at")
-        yield display(*(chain(working.x, *working.result(cut, limit=SHORT)) for cut in cuts))
+        yield paragraph("Then #1 if the decision changes at", condition)
+        yield display(*(chain(working.x, *working.result(cut, limit=SHORT)) for cut in cuts), stop=",")
+        yield paragraph("where the ratio is")
+        yield display(threshold)
+    else:
+        yield paragraph("Then #1 for", condition)
+        yield display(threshold)
 
 
 def power_steps(working: Working, found: Answer, alpha: Expr) -> Iterator[Block]:
@@ -136,8 +141,7 @@ def power_steps(working: Working, found: Answer, alpha: Expr) -> Iterator[Block]
         _likelihood_ratio(working),
     )
     yield from _curve(working)
-    yield paragraph("The false positive rate is #1 for", alpha)
-    yield from _the_test(working, found)
+    yield from _the_test(working, found, say(r"$\text{FPR} = #1$", alpha))
     yield paragraph("The power is the true positive rate of that test:")
     yield display(chain(tex(r"\text{TPR}"), *working.result(found.value)))
 
@@ -156,8 +160,7 @@ def minimax_steps(working: Working, found: Answer) -> Iterator[Block]:
     )
     yield from _curve(working)
     equal = r"$\text{FPR} = 1 - \text{TPR}$" if working.costs.is_zero_one else "the two risks are equal"
-    yield paragraph(f"The threshold at which {equal} is")
-    yield from _the_test(working, found)
+    yield from _the_test(working, found, say(equal))
     yield paragraph("Its risk, and the least favourable prior of class #2, for which it is a Bayes rule, are", *names)
     prior: Sequence[Link] = working.result(details["least_favourable_prior"], limit=SHORT)
     yield display(chain(symbol, *working.result(found.value)), chain(tex(r"\pi^*"), *prior))

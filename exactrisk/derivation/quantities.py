@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
-from sympy import Expr, S, Symbol, log
+from sympy import Expr, Pow, S, Symbol, exp, log
 
 from exactrisk.derivation import curves
 from exactrisk.derivation.formulas import (
@@ -24,6 +24,8 @@ from exactrisk.derivation.naming import length
 from exactrisk.derivation.steps import Block, Heading, Link, Table, Words, chain, display, paragraph, say
 from exactrisk.derivation.terms import MOST_TERMS
 from exactrisk.derivation.working import SHORT, TINY, Wording, Working, exact, held, is_short
+from exactrisk.exact.algebra import X, expanded, rational_polynomial
+from exactrisk.exact.evaluation import exponential
 from exactrisk.exact.fields import factored
 from exactrisk.exact.nested import fresh
 from exactrisk.exact.numbers import Number, expression, total
@@ -37,12 +39,26 @@ from exactrisk.risk.chernoff import EXPONENT
 from exactrisk.risk.functionals import Function
 from exactrisk.risk.learning import extra_risk
 from exactrisk.risk.quantities import QUANTITIES, answer
+from exactrisk.risk.searches import CRITERION_NAMES, Search
 from exactrisk.risk.statement import Solved
 
 Shape = Callable[[Sequence[Expr]], Math]
 """A function of the posteriors at one place, as it is written."""
 
+COMPANIONS = (
+    "lower_bound",
+    "upper_bound",
+    "exponent",
+    "threshold",
+    "randomisation",
+    "least_favourable_prior",
+    "approximation_error",
+    "estimation_error",
+)
+"""The details that are part of an answer, and not only of its working."""
+
 _ON_THE_CURVE = ("auc", "power", "minimax_risk")
+_MOST_VOTERS = 5
 
 
 def phrase(words: Wording, request: Request) -> Words:
@@ -66,6 +82,18 @@ _WITH_ARGUMENTS = {
     "surrogate": "the least risk under the #1 loss",
     "expected_risk": "the expected risk of the majority vote of #1 samples",
 }
+
+
+def task(search: Search) -> Words:
+    """The search as a question sets it."""
+    name = CRITERION_NAMES[search.criterion]
+    grid = say(", splitting each continuous feature only at #1 equal steps", search.grid) if search.grid else ()
+    if search.method == "greedy":
+        return say("Grow a tree of depth #1 greedily by #2#3.", search.depth or 0, name, grid)
+    if search.cuts is None:
+        return say("Find the tree of depth at most #1 with the least #2#3.", search.depth or 0, name, grid)
+    cuts = say("single cut") if search.cuts == 1 else say("partition by at most #1 cuts", search.cuts)
+    return say("Find the #1 with the least #2#3.", cuts, name, grid)
 
 
 def _gini(q: Sequence[Expr]) -> Math:
@@ -148,34 +176,34 @@ def _gain(working: Working, found: Answer, base: Expr | None) -> Iterator[Block]
     )
 
 
+def _vote_error(k: int, working: Working) -> Shape:
+    """The chance that the vote is wrong, in powers of eta (1 - eta), as it is symmetric about 1/2."""
+    eta, powers = Symbol("eta"), []
+    rest = rational_polynomial(factored(functionals.vote_risk(k, working.costs)([1 - eta, eta])), eta)
+    while rest:
+        rest, constant = divmod(rest, X * (1 - X))
+        powers.append(expression(constant[0]))
+
+    def shape(q: Sequence[Expr]) -> Math:
+        products = ([Power(share, n) if n > 1 else share for share in q[::-1]] for n in range(len(powers)))
+        return plus(*(times(c, *product) for c, product in zip(powers, products, strict=True) if c))
+
+    return shape
+
+
 def _knn(working: Working, found: Answer, k: Expr) -> Iterator[Block]:
-    function, symbol = functionals.vote_risk(int(k), working.costs), tex(r"R_{#1\text{-NN}}", k)
-    if k == 1:
-        opening = say(
-            "In the limit, the label of the nearest neighbour is a fresh draw from the posteriors at #1.", working.X
-        )
-    else:
-        opening = say(
-            "In the limit, the labels of the #1 neighbours are independent draws from the posteriors at #2.",
-            k,
-            working.X,
-        )
-    if working.is_plain and k <= 5:
-        eta = Symbol("eta")
-        error = factored(function([1 - eta, eta]))
-        yield paragraph(
-            r"#1 Given $\eta$, the #2 is wrong with probability #3, whose mean is",
-            opening,
-            "label" if k == 1 else "vote",
-            error,
-        )
-    else:
-        yield paragraph("#1 The mean cost of their vote is", opening)
-    written = (
-        _on_points(working, _gini if k == 1 and working.is_plain else lambda q: factored(function(q)), function)
-        if k <= 5
-        else None
+    function, symbol, eta = functionals.vote_risk(int(k), working.costs), tex(r"R_{#1\text{-NN}}", k), Symbol("eta")
+    draws = (
+        "label of the nearest neighbour is a fresh draw" if k == 1 else "#1 neighbours have independent labels drawn"
     )
+    opening, written = say(f"In the limit, the {draws} from the posteriors at #2.", k, working.X), None
+    if working.is_plain and k <= _MOST_VOTERS:
+        shape = _vote_error(int(k), working)
+        template = r"#1 Given $\eta$, the #2 is wrong with probability #3, whose mean is"
+        yield paragraph(template, opening, "label" if k == 1 else "vote", shape([1 - eta, eta]))
+        written = _on_points(working, shape, function)
+    else:
+        yield paragraph("#1 The mean cost of the vote is", opening)
     yield display(chain(symbol, written, *working.result(found.value)))
     if found.details:
         classes = len(working.classes)
@@ -202,6 +230,12 @@ def _bhattacharyya(working: Working, found: Answer) -> Iterator[Block]:
     )
 
 
+def _in_powers(formula: Expr, s: Symbol) -> Expr:
+    """exp(s ln 2 - s ln 3) as (2/3)^s."""
+    bases = {part: exponential(expanded(part.args[0] / s)) for part in formula.atoms(exp)}
+    return formula.xreplace({part: Pow(base, s, evaluate=False) for part, base in bases.items() if base.is_Rational})
+
+
 def _chernoff(working: Working, found: Answer) -> Iterator[Block]:
     s = fresh("s", [*working.features, *working.statement.parameters])
     template = (
@@ -211,7 +245,9 @@ def _chernoff(working: Working, found: Answer) -> Iterator[Block]:
     by_eta = tex(r"E[(1 - \eta(#1))^{#2}\,\eta(#1)^{1 - #2}]", working.X, s)
     formula = by_eta if working.by_eta else _integral_of(working, f"(#1)^{{{s}}} (#2)^{{1 - {s}}}")
     closed = working.analysis.results.get("chernoff formula")
-    closed = closed.xreplace({EXPONENT: s}) if closed is not None and is_short(closed, 2 * SHORT) else None
+    closed = (
+        _in_powers(closed.xreplace({EXPONENT: s}), s) if closed is not None and is_short(closed, 2 * SHORT) else None
+    )
     yield display(chain(tex("C(#1)", s), formula, closed))
     best = found.details["exponent"]
     where = "at an end of the range" if exact(best) in (0, 1) else "where its derivative is zero"
@@ -253,7 +289,11 @@ def _surrogate(working: Working, found: Answer, loss: str) -> Iterator[Block]:
         rf"With labels $\pm 1$, a score $h$ has the margin $m = Yh$ and the loss ${formula}$. At each point the best "
         f"score is $h = {score}$, which leaves ${least}$. The mean of that is"
     )
-    yield display(chain(tex(r"R^*_\phi"), _on_points(working, shape, function, factor), *working.result(found.value)))
+    if function is None and not working.is_discrete:
+        written: Math | None = tex("2R^*") if working.is_plain else None
+    else:
+        written = _on_points(working, shape, function, factor)
+    yield display(chain(tex(r"R^*_\phi"), written, *working.result(found.value)))
     if "cellwise" in found.details:
         yield paragraph(r"A score that is constant on each cell has $q_j$ in place of $\eta$, and can reach")
         parts = _weighted(shape, [cell.masses for cell in working.analysis.cells])

@@ -8,8 +8,7 @@ from sympy import Expr, S, Symbol
 from exactrisk.derivation.figures import Node
 from exactrisk.derivation.figures import Tree as Drawing
 from exactrisk.derivation.formulas import Cases, Formula, Holds, Math, Name, Power, listed, plus, tex, times
-from exactrisk.derivation.quantities import phrase
-from exactrisk.derivation.searching import task
+from exactrisk.derivation.quantities import phrase, task
 from exactrisk.derivation.steps import Block, Items, Paragraph, Table, Words, chain, display, paragraph, say, series
 from exactrisk.derivation.working import Wording
 from exactrisk.exact.numbers import Number, expression

@@ -4,25 +4,16 @@ from collections.abc import Iterator
 
 from sympy import S
 
+from exactrisk.derivation.question import drawing
 from exactrisk.derivation.steps import Block, Heading, Table, Words, paragraph, say, series
 from exactrisk.derivation.working import Working
 from exactrisk.exact.numbers import Number, minus
+from exactrisk.regions.partitions import Tree
 from exactrisk.risk.functionals import in_base
 from exactrisk.risk.searches import CRITERION_NAMES, Choice, Search, Searched
 
 _MOST_CHOICES = 15
-
-
-def task(search: Search) -> Words:
-    """The search as a question sets it."""
-    name = CRITERION_NAMES[search.criterion]
-    grid = say(", splitting each continuous feature only at #1 equal steps", search.grid) if search.grid else ()
-    if search.method == "greedy":
-        return say("Grow a tree of depth #1 greedily by #2#3.", search.depth or 0, name, grid)
-    if search.cuts is None:
-        return say("Find the tree of depth at most #1 with the least #2#3.", search.depth or 0, name, grid)
-    cuts = say("single cut") if search.cuts == 1 else say("partition by at most #1 cuts", search.cuts)
-    return say("Find the #1 with the least #2#3.", cuts, name, grid)
+_MOST_LEAVES = 16
 
 
 def _method(working: Working, search: Search) -> Words:
@@ -92,3 +83,5 @@ def search_steps(working: Working) -> Iterator[Block]:
         template = "The score of a set of cells is the #1 of each, weighted by its probability. #2"
         yield paragraph(template, name, _method(working, search))
         yield from search_tables(working)
+        if isinstance(tree := analysis.partition, Tree) and 1 < len(tree) <= _MOST_LEAVES:
+            yield drawing(working, tree)

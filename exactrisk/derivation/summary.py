@@ -9,6 +9,7 @@ from exactrisk.derivation.bayes import rule_by_cases
 from exactrisk.derivation.cells import TABULATED, cell_table
 from exactrisk.derivation.formulas import Math, Name, listed, tex
 from exactrisk.derivation.naming import length
+from exactrisk.derivation.quantities import COMPANIONS
 from exactrisk.derivation.risks import final_values, shorter_bayes_risk
 from exactrisk.derivation.searching import search_tables
 from exactrisk.derivation.steps import Block, Items, Table, Words, chain, display, paragraph, say
@@ -17,7 +18,7 @@ from exactrisk.exact.algebra import expanded
 from exactrisk.exact.numbers import Number
 from exactrisk.exact.signs import sign
 from exactrisk.regions.conditions import NEVER, Condition
-from exactrisk.risk.outcome import asked, result
+from exactrisk.risk.outcome import answers, asked, result
 from exactrisk.risk.statement import Solved
 
 
@@ -31,7 +32,11 @@ def flattened(results: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[st
 
 
 def _asked(working: Working) -> Iterator[tuple[str, Any]]:
-    return flattened(asked(Solved(working.statement, working.analysis)))
+    """Each quantity of `ask`, followed by its companions."""
+    solved = Solved(working.statement, working.analysis)
+    for (text, value), found in zip(asked(solved).items(), answers(solved).values(), strict=True):
+        yield from flattened({text: value})
+        yield from flattened({text: {name: part for name, part in found.details.items() if name in COMPANIONS}})
 
 
 def as_math(words: Wording, value: Any) -> Math:

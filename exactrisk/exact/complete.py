@@ -43,7 +43,8 @@ def _beta(power: Expr, base: Expr, other: Expr, x: Symbol, width: Expr) -> Expr 
 def _from_start(formula: Expr, x: Symbol, lo: Number, hi: Number) -> Expr | None:
     constant, kernel = split(formula, x)
     start = S.Zero if is_infinite(lo) else expression(lo)
-    growth, powers = S.Zero, {}
+    growth = S.Zero
+    powers: dict[Expr, Expr] = {}
     for factor in Mul.make_args(kernel):
         if isinstance(factor, exp):
             growth += factor.args[0]

@@ -5,6 +5,7 @@ Roots and sums are enclosed with proof. A nested integral is only estimated, and
 
 from collections.abc import Callable, Sequence
 from functools import lru_cache
+from itertools import count
 
 import mpmath
 from flint import arb, arb_series, ctx, fmpq
@@ -62,7 +63,8 @@ def running_integral(integral: Expr, variables: tuple[Symbol, ...]) -> Evaluator
     @lru_cache(maxsize=64)
     def up_to(point: fmpq, bits: int) -> arb:
         side = compare(point, lo)
-        return side * quadrature.over(*(number(lo), point)[::side], bits, arb(1)) if side else arb(0)
+        a, b = (number(lo), point) if side > 0 else (point, number(lo))
+        return side * quadrature.over(a, b, bits, arb(1)) if side else arb(0)
 
     def value(z: Ball) -> Ball:
         if type(z) is arb_series:
@@ -149,8 +151,9 @@ def _bracketed(h: Expr, x: Symbol, a: fmpq, b: fmpq) -> Number:
     return guess if guess.q < 1000 and a < guess < b and is_zero(h.xreplace({x: expression(guess)})) else root
 
 
-def monotone_root(h: Expr, x: Symbol, lo: Number, hi: Number, rising: int) -> Number:
-    """The zero of a function that is known to rise (1) or fall (-1) through zero strictly between lo and hi."""
+def monotone_root(h: Expr, x: Symbol, within: Sequence[Number], rising: int) -> Number:
+    """The zero of a function that is known to rise (1) or fall (-1) through zero strictly between two ends."""
+    lo, hi = within
     if symbols_of(h) != {x} or is_symbolic(lo) or is_symbolic(hi):
         if _inner(h, x):
             raise Unsupported("this equation cannot be followed as the parameters vary; give them values.")
@@ -174,6 +177,20 @@ def monotone_root(h: Expr, x: Symbol, lo: Number, hi: Number, rising: int) -> Nu
                     raise Undecided(f"the sign of {h} at {x} = {point} could not be decided.")
                 ends[side == rising], drawn[side == rising] = point, True
     raise Undecided(f"the root of {h} lies too near to an end of its range to be isolated.")
+
+
+def at_root(formula: Expr, x: Symbol, root: Expr) -> Expr:
+    """The formula at a named root. Each root within it gets close rational ends, and so need not be sought again."""
+    narrowed = {}
+    for named in (part for part in formula.atoms(Root) if x in symbols_of(part)):
+        h, y, lo, hi = opened(named)
+        with precision(128):
+            near = to_rational(at_rationals(named, x, 64)(to_rational(ball(root, 128))))
+        reach = next(r for r in (fmpq(1, 16**k) for k in count(1)) if compare(lo, near - r) < 0 < compare(hi, near + r))
+        ends = simplest_between(near - reach, near - reach / 2), simplest_between(near + reach / 2, near + reach)
+        z = fresh("z", [formula, root])
+        narrowed[named] = named_root(h.xreplace({y: z}), z, *ends)
+    return formula.xreplace(narrowed).xreplace({x: root})
 
 
 def _double_sum(term: Expr, n: Symbol, first: int, bits: int) -> arb:

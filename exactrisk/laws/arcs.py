@@ -23,10 +23,10 @@ from exactrisk.exact.fields import cancelled
 from exactrisk.exact.identities import is_zero
 from exactrisk.exact.integrals import integrate
 from exactrisk.exact.named import is_closed, named_integral, named_sum
-from exactrisk.exact.nested import fresh, is_proved, monotone_root
+from exactrisk.exact.nested import at_root, fresh, is_proved, monotone_root
 from exactrisk.exact.numbers import INFINITY, ZERO, Number, dot, expression, minus, number, times, total
 from exactrisk.exact.series import summation
-from exactrisk.exact.signs import compare, sign
+from exactrisk.exact.signs import compare, is_symbolic, sign
 from exactrisk.exact.tidy import tidy
 from exactrisk.exact.zeros import sign_chart
 
@@ -119,16 +119,13 @@ class Bend:
         ends = (self.start, self.stop)[::direction]
         h = expanded(expression(minus(dot(weights, (self.negatives, self.positives)), target)))
         root = self._by_symmetry(h, weights, ends)
-        root = monotone_root(h, u, *ends, direction) if root is None else root
+        root = monotone_root(h, u, ends, direction) if root is None else root
 
         def there(formula: Expr) -> Number:
             if (polynomial := rational_polynomial(formula, u)) is not None:
                 return polynomial_at(polynomial, root)
-            return (
-                value_at(formula, {u: root})
-                if is_closed(formula) or is_closed(root)
-                else formula.xreplace({u: expression(root)})
-            )
+            is_plain = is_closed(formula) or is_closed(root) or is_symbolic(root)
+            return value_at(formula, {u: root}) if is_plain else at_root(formula, u, root)
 
         # The equation gives either gain from the other, so the one that is simpler to write is worked out.
         gains = [there(self.negatives), there(self.positives)]

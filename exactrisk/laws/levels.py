@@ -11,7 +11,7 @@ from itertools import groupby, pairwise
 from typing import NamedTuple, TypeAlias
 
 from flint import fmpq
-from sympy import Expr, S, Symbol
+from sympy import Add, Expr, S, Symbol
 
 from exactrisk import limits
 from exactrisk.errors import Unsupported
@@ -59,8 +59,8 @@ class _Slope:
         return compare(self.stop, self.start)
 
     @property
-    def ends(self) -> tuple[Number, ...]:
-        return (self.start, self.stop)[:: self.direction]
+    def ends(self) -> tuple[Number, Number]:
+        return (self.start, self.stop) if self.direction > 0 else (self.stop, self.start)
 
     def _position(self, level: Number) -> Number:
         for end, value in ((self.start, self.high), (self.stop, self.low)):
@@ -146,9 +146,10 @@ def _bend(slopes: list[_Slope], classes: Classes) -> Bend:
         speed += slope.direction * at(densities[0], x, point) * point.diff(u)
         wholes.append(whole)
     masses = total(whole[0] for whole in wholes), total(whole[1] for whole in wholes)
-    formulas = [sum(parts, S.Zero) for parts in gained]
+    negatives, positives, both = (Add(*parts) for parts in gained)
+    ratio = at(first.ratio, x, u)
     return Bend(
-        first.high, first.low, masses, u, first.start, first.stop, at(first.ratio, x, u), *formulas, speed, points
+        first.high, first.low, masses, u, first.start, first.stop, ratio, negatives, positives, both, speed, points
     )
 
 
@@ -189,7 +190,7 @@ def _peeled(lattice: Lattice, classes: Classes, others: Sequence[Number]) -> _Pe
 
 def roc_arcs(line: Line, classes: Classes) -> list[Arc]:
     """The arcs of the ROC curve, from the origin on."""
-    atoms = zip(*_pair(line.atoms.masses, classes), strict=True)  # type: ignore[arg-type]
+    atoms = zip(*_pair(line.atoms.masses, classes), strict=True)
     found: list[Level | _Slope] = [Level(quotient(m1, m0), (m0, m1)) for m0, m1 in atoms]
     found += [part for stretch in line.stretches for part in _slopes(stretch, classes)]
     levels = [part for part in found if isinstance(part, Level)]

@@ -41,7 +41,7 @@ def quantity_named(name: str) -> str | None:
 
 
 def _whole(value: Any, least: int) -> int:
-    found = None if isinstance(value, bool) else read_number(value)
+    found = S.NaN if isinstance(value, bool) else read_number(value)
     if type(found) is not fmpq or found.q != 1 or found < least:
         raise InvalidProblem(f"a whole number, {least} or more, is needed, not {value}.")
     return int(found.p)

@@ -84,7 +84,7 @@ def joints(line: Line) -> list[Edge]:
 def _impurity(criterion: str, masses: Sequence[arb]) -> arb:
     """A ball for the impurity of a cell, even one whose masses may be zero."""
     if criterion == "gini":
-        whole = sum(masses)
+        whole = sum(masses, arb(0))
         return gini(masses) if whole > 0 else hull(0, whole.abs_upper())
 
     def information(mass: arb) -> arb:
@@ -205,7 +205,7 @@ class _OneCut:
         cuts = [fmpq(found[0])]
         with precision(_BITS):
             left, whole = ([ball(m, _BITS) for m in masses] for masses in (self._before(cuts[0], BELOW), self.whole))
-            while compare(cuts[-1], found[1]) < 0 and not self._is_beaten(self._tried(left), whole):  # type: ignore[assignment]
+            while compare(cuts[-1], found[1]) < 0 and not self._is_beaten(self._tried(left), whole):
                 limits.enforce(len(cuts), limits.CROSSINGS, "cuts to compare")
                 left = [m + ball(g, _BITS) for m, g in zip(left, lattice.at(int(cuts[-1].p)), strict=True)]
                 cuts.append(cuts[-1] + 1)

@@ -77,7 +77,7 @@ def _closed(formula: Expr) -> tuple[Number, Number]:
         inside = sign(limit(slope, s, end, side)) == -side
         # The bound is positive, so one of a single term can be divided out.
         slope = slope if formula.is_Add else cancelled(slope / formula)
-        best = monotone_root(slope, s, *(end, HALF)[::side], 1) if inside else end
+        best = monotone_root(slope, s, (end, HALF)[::side], 1) if inside else end
     if type(best) is fmpq:
         return best, limit(formula, s, best, 1 if best == 0 else -1)
     as_it_is = formula.xreplace({s: best})
@@ -120,7 +120,7 @@ def _named(line: Line, negative: int) -> tuple[Number, Number]:
         with suppress(Divergent):
             if (side_at(end) or sign(line.expectation(_blend(expression(end), negative, slope=True)))) != -side:
                 return end, line.expectation(_blend(expression(end), negative))
-    best = monotone_root(derivative(formula, s), s, *ends, 1)
+    best = monotone_root(derivative(formula, s), s, ends, 1)
     return best, minimum(formula, s, *best.args[2:])
 
 

@@ -45,7 +45,7 @@ class TrinomialTail(Special):
 
     def enclose(self, bits: int) -> arb:
         n, a, b, *votes = self.args
-        step = arb_poly(_step(*(ball(mass, bits) for mass in (a, b, 1 - a - b)), (int(votes[0]), int(votes[1]))))
+        step = arb_poly(_step(ball(a, bits), ball(b, bits), ball(1 - a - b, bits), (int(votes[0]), int(votes[1]))))
         return sum((step ** int(n)).coeffs()[int(n * votes[1]) + 1 :], arb(0))
 
 

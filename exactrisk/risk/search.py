@@ -13,9 +13,10 @@ from sympy import Symbol
 from exactrisk import limits
 from exactrisk.errors import InvalidProblem, LimitExceeded, Unsupported
 from exactrisk.exact.numbers import Number, expression, is_infinite, minus, times, total
-from exactrisk.exact.signs import sign
+from exactrisk.exact.signs import by_value, sign
 from exactrisk.laws.line import Line
 from exactrisk.laws.measures import Masses, Measures
+from exactrisk.laws.parts import Atoms
 from exactrisk.progress import tracked
 from exactrisk.regions.conditions import Compare, Condition
 from exactrisk.regions.intervals import ABOVE, BELOW, FIRST, LAST, Edge, Intervals, Span
@@ -188,10 +189,21 @@ def _optimal_among(search: Search, has_grid: bool, is_exact: bool) -> str:
     return f"the least {name} among partitions by at most {search.cuts} cut{'s' * (search.cuts != 1)}{where}{margin}"
 
 
+def _ordered_line(measures: Measures) -> Line | None:
+    """The measures as a line, if they have one feature and its values are numbers."""
+    space = measures.space
+    if len(space.features) > 1 or space.categories.get(space.features[0]):
+        return None
+    if isinstance(measures, Line):
+        return measures
+    points, masses = zip(*sorted(_table(measures) or (), key=lambda row: by_value(row[0][0])), strict=True)
+    return Line(space, [], Atoms([point for (point,) in points], list(zip(*masses, strict=True))), None)
+
+
 def searched(search: Search, measures: Measures, costs: Costs) -> Searched:
     """The analysis of the partition that a search finds."""
     space, depth = measures.space, search.depth or 0
-    line = measures if isinstance(measures, Line) and not space.categories.get(measures.x) else None
+    line = _ordered_line(measures)
     has_grid = search.grid is not None and any(_extent(measures, x)[0] is None for x in space.features)
     if search.cuts is not None:
         if line is None:

@@ -44,7 +44,7 @@ class Steps:
             return Among((self.x,), tuple((self.names[step],) for step in steps))
         if not self.values:
             return Compare(self.x, "<", expression(self.cuts[steps[-1]]))
-        return Compare(self.x, "=" if len(self) == 2 else "<=", expression(self.values[steps[-1]]))
+        return Compare(self.x, "<=", expression(self.values[steps[-1]]))
 
     def reached(self, depth: int) -> list[tuple[int, int]]:
         """By the splits that they need: how many ranges there are, and how often they cover the feature in all."""
