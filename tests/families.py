@@ -183,7 +183,7 @@ def draw(rng, family):
         priors = [F(w, sum(weights)) for w in weights]
         pairs = list(zip(priors, laws, strict=True))
         keys = {"classes": {str(k): {"prior": str(p), "distribution": law.text} for k, (p, law) in enumerate(pairs)}}
-        densities = [lambda x, p=real(p), law=law: p * law(x) for p, law in pairs]
+        densities = [lambda x, p=p, law=law: real(p) * law(x) for p, law in pairs]
     else:
         law, (text, eta) = (rng.choice(choices)(rng) for choices in BY_ETA[family])
         laws, keys = [law], {"distribution": law.text, "eta": text}

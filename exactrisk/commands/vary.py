@@ -37,7 +37,8 @@ def _found(solution: Solution, options: argparse.Namespace) -> Any:
 
     outcome = solution.outcome
     u = varying.only_parameter(outcome.statement)
-    stated = varying.steps(*map(read_formula, options.between), options.steps) if options.between else []
+    ends = list(map(read_formula, options.between or ()))
+    stated = varying.steps(ends[0], ends[1], options.steps) if ends else []
     points = [read_values({u.name: value}, outcome.statement)[u] for value in [*(options.values or ()), *stated]]
     table = varying.values_along(outcome, points, options.show)
     asked = [(name, side) for names, side in ((options.minimize, -1), (options.maximize, 1)) for name in names]

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import sympy
 from sympy import Add, Dummy, Expr, Mul, Rational, S, Symbol, cos, erf, exp, log, pi, sin, sqrt, tan
@@ -31,6 +31,7 @@ from exactrisk.exact.tails import limit
 from exactrisk.exact.timelimit import attempt
 
 _DEEPEST = 10
+_MOST_DEAD_ENDS = 16
 _LONGEST = 350
 _SIMPLER_DERIVATIVE = (log, sympy.atan, sympy.asin, sympy.acos, erf, sympy.erfc, sympy.lowergamma, sympy.Ei)
 
@@ -42,6 +43,8 @@ class Place:
     x: Symbol
     point: Number
     depth: int = 0
+    dead_ends: list[Expr] = field(default_factory=list)
+    """The kernels on which the search has failed. Substitutions can lead in circles, so it stops after a few."""
 
     def side(self, formula: Expr) -> int:
         return sign_at(formula, self.x, self.point) or 1
@@ -170,7 +173,7 @@ def _changed(integrand: Expr, place: Place, u: Symbol, meaning: Expr) -> Expr | 
     """The antiderivative of an integrand in u, put back in terms of x."""
     if place.x in symbols_of(integrand):
         return None
-    found = _whole(integrand, Place(u, value_at(meaning, {place.x: place.point}), place.depth + 1))
+    found = _whole(integrand, replace(place.deeper(), x=u, point=value_at(meaning, {place.x: place.point})))
     return None if found is None else substitute(found, {u: meaning}, frozenset([place.x]), careful=False)
 
 
@@ -358,7 +361,9 @@ def _is_hopeless(kernel: Expr, place: Place) -> bool:
     surds = {p.base for p in parts_in(kernel, x) if p.is_Pow and p.exp.is_Rational and p.exp.q == 2}
     degree = sum(len(coefficients(base, x) or (0,)) - 1 for base in surds)
     bent = any(isinstance(p, erf) and any(p.has(base) for base in surds - {x}) for p in parts_in(kernel, x))
-    return (degree > 2 and place.depth > (1 if len(surds) > 1 else 2)) or (bent and kernel.has(exp) and degree > 1)
+    is_binomial = all(len(Add.make_args(base)) < 3 for base in surds)
+    tries = 2 if len(surds) < 2 else 1 if is_binomial else -1
+    return (degree > 2 and place.depth > tries) or (bent and kernel.has(exp) and degree > 1)
 
 
 def _kernel(kernel: Expr, place: Place) -> Expr | None:
@@ -373,6 +378,7 @@ def _kernel(kernel: Expr, place: Place) -> Expr | None:
         except ExactRiskError:
             if symbols_of(kernel) != {place.x}:
                 raise
+    place.dead_ends.append(kernel)
     return None
 
 
@@ -387,6 +393,7 @@ def antiderivative(formula: Expr, place: Place) -> tuple[Expr, Expr]:
     rest = combination(left)
     if len(left) > 1 and place.depth < _DEEPEST:
         # Terms with no antiderivative of their own may have one together.
+        place = replace(place, dead_ends=[]) if not place.depth else place
         constant, whole = split(factored(rest), place.x)
         if len(terms(whole, place.x)) < len(left):
             found, rest = antiderivative(constant * whole, place.deeper())

@@ -125,6 +125,8 @@ def _gamma(z: Ball) -> Ball:
     return z.gamma()
 
 
+_beta = _method("beta_lower", lambda z: 0 < z.real < 1)
+
 _FUNCTIONS: dict[Any, Callable[..., Ball]] = {
     **{
         getattr(sympy, name): operator.methodcaller(name.lower())
@@ -161,7 +163,6 @@ _FUNCTIONS: dict[Any, Callable[..., Ball]] = {
     sympy.Max: _real_only(lambda *values: reduce(arb.max, values)),
 }
 _CONSTANTS = {sympy.pi: arb.pi, sympy.E: arb.const_e, sympy.EulerGamma: arb.const_euler}
-_beta = _method("beta_lower", lambda z: 0 < z.real < 1)
 
 
 def can_enclose(formula: Expr) -> bool:
@@ -240,7 +241,7 @@ def _build(formula: Expr, variables: tuple[Symbol, ...]) -> Evaluator:
         if formula.exp.q == 1:
             return lambda values: whole_power(first(values), n)
         return lambda values: whole_power(_sqrt(first(values)), n)
-    function = _power if formula.is_Pow else _FUNCTIONS[formula.func]
+    function: Callable[..., Ball] = _power if formula.is_Pow else _FUNCTIONS[formula.func]
     if len(parts) == 1:
         return lambda values: function(first(values))
     return lambda values: function(*[part(values) for part in parts])

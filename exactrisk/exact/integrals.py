@@ -16,6 +16,7 @@ from exactrisk.exact.algebra import (
     linear,
     parts_in,
     rational_polynomial,
+    size,
     split,
     symbols_of,
     terms,
@@ -33,6 +34,8 @@ from exactrisk.exact.tails import Divergent, limit
 
 CHECK_BITS = 60
 """The precision of the enclosure with which each closed form is compared."""
+
+_LONGEST_TO_REFLECT = 80
 
 Integrator = Callable[[Number, Number], Number]
 """The integral of one function between two points of one smooth piece."""
@@ -100,10 +103,10 @@ class _Smooth:
         self.primitive, self.rest = antiderivatives.antiderivative(formula, antiderivatives.Place(x, between(lo, hi)))
         self.is_algebra = is_polynomial(formula, x) or bool(symbols_of(formula) - {x})
         solved = expanded(formula - self.rest) if self.rest != 0 else formula
-        if not is_polynomial(formula, x) and (self.is_algebra or is_symbolic(lo) or is_symbolic(hi)):
-            # No ball holds a symbol, so the proof is by differentiation.
-            if not _differentiates_to(self.primitive, solved, x):
-                self.primitive, self.rest = S.Zero, formula
+        # No ball holds a symbol, so there the proof is by differentiation.
+        symbolic = not is_polynomial(formula, x) and (self.is_algebra or is_symbolic(lo) or is_symbolic(hi))
+        if symbolic and not _differentiates_to(self.primitive, solved, x):
+            self.primitive, self.rest = S.Zero, formula
         self._check = Quadrature(solved, x)
         self._values: dict[tuple[Expr, int], Number] = {}
         self._certified: dict[tuple[Expr, Expr], Number] = {}
@@ -204,6 +207,8 @@ def _by_symmetry(formula: Expr, x: Symbol, a: Number, b: Number) -> Number | Non
     if symbols_of(formula) != {x} or is_symbolic(a) or is_symbolic(b):
         return None
     centre = S.Zero if is_infinite(a) else (expression(a) + expression(b)) / 2
+    if not (centre.is_Rational or (centre / pi).is_Rational) or size(formula) > _LONGEST_TO_REFLECT:
+        return None
     even = cancelled(formula + reflected(formula, x, centre))
     if sympy.count_ops(even) >= sympy.count_ops(formula):
         return None

@@ -134,7 +134,8 @@ def isolated_chart(h: Expr, x: Symbol, lo: Number, hi: Number) -> Chart:
     """The chart of a function of x alone that is analytic, and not zero throughout, on the open interval."""
     inner = between(lo, hi)
     first, last = _clear_of(h, x, lo, 1, inner), _clear_of(h, x, hi, -1, inner)
-    probe, boxes, found = Probe(h, x), [(first, last)], []
+    probe, boxes = Probe(h, x), [(first, last)]
+    found: list[tuple[fmpq, fmpq]] = []
     for _ in range(_MOST_BOXES):
         if not boxes:
             return from_zeros(h, x, lo, hi, [_named(h, x, a, b) for a, b in found])

@@ -5,7 +5,7 @@ from itertools import pairwise
 from sympy import Add, Expr, Integral, Mul, S, Symbol
 
 from exactrisk.exact.algebra import expanded, size, symbols_of
-from exactrisk.exact.fields import cancelled
+from exactrisk.exact.fields import fraction
 from exactrisk.exact.integrals import integrator, reflected
 from exactrisk.exact.named import named_integral, opened
 from exactrisk.exact.numbers import Number, expression, is_infinite, number
@@ -43,8 +43,10 @@ def _folded(spans: list[Span], x: Symbol) -> list[Span]:
 
 
 def _evaluated(formula: Expr, x: Symbol, a: Number, b: Number, again: bool) -> Expr:
-    if again and not is_kinked(formula, x) and size(shorter := cancelled(formula)) < size(formula):
-        return expression(integrator(shorter, x, a, b)(a, b))
+    if again and formula.is_Add and not is_kinked(formula, x):
+        top, bottom = fraction(formula)
+        if x not in symbols_of(bottom) and size(top / bottom) < size(formula):
+            return expression(integrator(top / bottom, x, a, b)(a, b))
     constant, rest = formula.as_coeff_Mul(rational=True)
     return constant * named_integral(rest, x, a, b)
 

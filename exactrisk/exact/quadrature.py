@@ -45,7 +45,7 @@ class Quadrature:
             if middle is None:
                 return self._end(hi, -1, lo, bits, tolerance) if regular[0] else self._end(lo, 1, hi, bits, tolerance)
             return sum(
-                self.over(*((end, middle)[::side]), bits, scale)
+                self.over(end if side > 0 else middle, middle if side > 0 else end, bits, scale)
                 if plain
                 else self._end(end, side, middle, bits, tolerance)
                 for end, side, plain in zip((lo, hi), (1, -1), regular, strict=True)

@@ -1,7 +1,6 @@
 """Turning eta with a law, priors with class laws, or counts into class measures on one feature."""
 
 from collections.abc import Iterator, Sequence
-from functools import cmp_to_key
 from itertools import compress, pairwise
 
 import sympy
@@ -22,7 +21,7 @@ from exactrisk.laws.marginals import Marginal, by_cases, lattice_start, marginal
 from exactrisk.laws.parts import Atoms, Lattice, Stretch
 from exactrisk.laws.stated import ByClasses, ByCounts, ByEta, Rows, Source, key_of
 from exactrisk.regions.conditions import ALWAYS, Among, Otherwise
-from exactrisk.regions.intervals import ABOVE, BELOW, LINE, Edge, Intervals, Span, on_line, order, span
+from exactrisk.regions.intervals import ABOVE, BELOW, LINE, Edge, Intervals, Span, by_place, on_line, span
 from exactrisk.regions.region import Space
 
 _JUMPS = (sympy.Piecewise, sympy.floor, sympy.ceiling, sympy.sign)
@@ -62,7 +61,7 @@ def _overlaid(laws: Sequence[Marginal], x: Symbol) -> Iterator[tuple[Span, tuple
         if not _vanishes(f, x)
     ]
     edges: list[Edge] = []
-    for edge in sorted((edge for part, _, _ in pieces for edge in part), key=cmp_to_key(order)):
+    for edge in sorted((edge for part, _, _ in pieces for edge in part), key=by_place):
         if not edges or compare(edges[-1][0], edge[0]):
             edges.append(edge)
     waiting = sorted(pieces, key=lambda piece: by_value(piece[0][0][0]), reverse=True)
@@ -154,7 +153,7 @@ def _with_eta(law: Line, rows: Rows) -> Line:
             solid = Intervals([part for part in missing.spans if compare(part[0][0], part[1][0])])
             raise InvalidProblem(f"no value is given {law.where(solid)}. Add a row for it, or otherwise.")
         parts = [(part, f) for region, f in matched for part in region.spans if compare(part[0][0], part[1][0])]
-        for part, eta in (piece for part, f in parts for piece in _smooth(f, x, part)):
+        for part, eta in (piece for whole, f in parts for piece in _smooth(f, x, whole)):
             for h in (eta, 1 - eta):
                 if (point := negative_point(h, x, part[0][0], part[1][0])) is not None:
                     raise _out_of_range(value_at(eta, {x: point}), f"{x} = {point}")

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
-from functools import cached_property, cmp_to_key
+from functools import cached_property
 from itertools import pairwise
 
 from flint import fmpq
@@ -27,6 +27,7 @@ from exactrisk.regions.intervals import (
     LINE,
     Intervals,
     Span,
+    by_place,
     count_before,
     on_line,
     order,
@@ -91,7 +92,7 @@ class Line(Measures):
             return super().overlap(regions)
         spans = [(part, index) for index, region in enumerate(listed) for part in region.spans]
         reach, owner = FIRST, 0
-        for (start, stop), index in sorted(spans, key=cmp_to_key(lambda a, b: order(a[0][0], b[0][0]))):
+        for (start, stop), index in sorted(spans, key=lambda pair: by_place(pair[0][0])):
             nearer = stop if order(stop, reach) < 0 else reach
             if order(start, nearer) < 0 and not self.is_null(Intervals([(start, nearer)])):
                 return min(owner, index), max(owner, index)
@@ -209,7 +210,7 @@ class Line(Measures):
         if not self.stretches or len(listed) < len(regions):
             return None
         spans = [(p, i) for i, region in enumerate(listed) for p in region.spans if not self.is_null(Intervals([p]))]
-        spans.sort(key=cmp_to_key(lambda a, b: order(a[0][0], b[0][0])))
+        spans.sort(key=lambda pair: by_place(pair[0][0]))
         points: list[Number] = []
         for (before, first), (after, second) in pairwise(spans):
             # Where there is no probability every decision ties, so a gap goes to the one that wins ties.

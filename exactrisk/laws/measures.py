@@ -62,7 +62,7 @@ class Measures(ABC):
         raise Unsupported("this quantity cannot be found for a law of this kind yet.")
 
     def weights_at(self, point: Sequence[Number] | None) -> Sequence[Expr]:
-        """Numbers proportional to the posteriors at a point, all zero off the support; given None, formulas for them."""
+        """Multiples of the posteriors at a point, all zero off the support. Given None, formulas for them."""
         raise Unsupported("the posteriors of a law of this kind cannot be evaluated yet.")
 
     def reduced(self) -> "Measures":

@@ -33,6 +33,9 @@ def order(this: Edge, that: Edge) -> int:
     return compare(this[0], that[0]) or this[1] - that[1]
 
 
+by_place = cmp_to_key(order)
+
+
 def count_before(items: Sequence[Any], is_before: Callable[[Any], bool]) -> int:
     """How many items of a sorted sequence come before some place."""
     lo, hi = 0, len(items)
@@ -60,7 +63,7 @@ class Intervals(Region):
         """The union of any spans."""
         kept = [(start, stop) for start, stop in spans if order(start, stop) < 0]
         merged: list[Span] = []
-        for start, stop in kept if ascending else sorted(kept, key=cmp_to_key(lambda a, b: order(a[0], b[0]))):
+        for start, stop in kept if ascending else sorted(kept, key=lambda part: by_place(part[0])):
             if not merged or order(merged[-1][1], start) < 0:
                 merged.append((start, stop))
             elif order(merged[-1][1], stop) < 0:

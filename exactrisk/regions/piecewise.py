@@ -56,7 +56,8 @@ def agrees(general: Any, special: Any, regime: Regime[Any]) -> bool:
             agrees(*pair, regime) for pair in zip(general, special, strict=True)
         )
     if isinstance(general, Compare | Among | All | Either | Not) and type(general) is type(special):
-        return agrees(*([getattr(c, name) for name in c.__slots__] for c in (general, special)), regime)
+        these, those = ([getattr(c, name) for name in c.__slots__] for c in (general, special))
+        return agrees(these, those, regime)
     return bool(general == special)
 
 

@@ -1,6 +1,6 @@
 """The regimes of some parameters: parts of their range on which a computation takes one course.
 
-The parameters are swept one inside another, so a regime gives each an interval, or a value, in terms of those before it.
+They are swept one inside another, so a regime gives each an interval or a value in terms of those before it.
 """
 
 from __future__ import annotations
