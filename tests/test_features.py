@@ -44,6 +44,9 @@ CLOSED = [
     ({"distribution": CUBE, "eta": "(x + y + z)/3"}, "35/96"),
     ({"distribution": {"x": E, "y": E}, "eta": "x/(x + y)"}, "1/4"),
     ({"distribution": {"x": N, "y": N}, "eta": {"x^2 + y^2 < 1": 0.8, "otherwise": 0.1}}, "1/5 - exp(-1/2)/10"),
+    ({"distribution": {"x": N, "y": N}, "eta": "exp(-x^2 - y^2)", "cuts": {"x": [0]}}, "2/3 - sqrt(2)/3"),
+    # A test that is undefined at an atom fails there.
+    ({"distribution": {"x": "Bernoulli(1/2)", "y": U}, "eta": {"y/x > 1/2": 0.9, "otherwise": 0.2}}, "7/40"),
     (on_plane("1/pi", "x^2 + y^2 <= 1", eta="(1 + x)/2"), "1/2 - 2/(3*pi)"),
     (on_plane("k*x*y", "0 < x < y < 1", normalize="k", eta={"2x < y": 0.1, "otherwise": 0.8}), "7/40"),
     (classes("Normal([0, 0], cov=I)", "Normal([1, 1], cov=I)"), "erfc(1/2)/2"),
@@ -69,6 +72,7 @@ INTEGRATED = [
     {"distribution": SQUARE, "eta": "x*y", "cells": ["y < x/2", "x/2 <= y < 2x", "otherwise"]},
     {"distribution": SQUARE, "eta": "x*y", "tree": TREE, "costs": {"reject": 0.2}},
     {"distribution": SQUARE, "eta": "(x^5 + x*y + y^5)/3", "cuts": {"x": [0.5]}},
+    {"distribution": {"x": N, "y": N, "z": N}, "eta": "1/(1 + x^2 + y^2 + z^2)"},
     {"distribution": CUBE, "eta": "1/(1 + exp(x + y - 3z))", "cells": ["x + y < z", "otherwise"]},
     {"distribution": {"x": "Poisson(2)", "y": E}, "eta": {"y > x": 0.8, "otherwise": 0.3}, "cuts": GRID},
     {"distribution": {"x": "Binomial(3, 1/2)", "y": N}, "eta": "1/(1 + exp(1 - x - y))", "cuts": GRID},
@@ -170,6 +174,14 @@ def test_two_spheres_against_the_noncentral_chi_squared_series(size):
     truth = (below(square / 4, mp.mpf(4) / 9) + 1 - below(square, mp.mpf(1) / 9)) / 2
     keys = classes(f"Normal({[0] * size}, cov=4*I)", f"Normal({[1] + [0] * (size - 1)}, cov=I)")
     assert abs(mp.mpf(decimal(Problem(**keys).solve().bayes_risk, 30)) / truth - 1) < 1e-28
+
+
+def test_two_unbounded_counts():
+    keys = classes({"x": "Poisson(1)", "y": "Poisson(3)"}, {"x": "Poisson(3)", "y": "Poisson(1)"})
+    difference = stats.skellam(1, 3)
+    assert float(Problem(**keys).solve().bayes_risk) == pytest.approx(difference.sf(0) + difference.pmf(0) / 2, 1e-12)
+    keys = {"distribution": {"x": "Poisson(2)", "y": "Poisson(1)"}, "eta": "x/(x + y + 1)", "cuts": {"x": [2]}}
+    assert largest_error(Problem(**keys).solve()) < 2e-4
 
 
 def test_a_box_of_three_correlated_normals():

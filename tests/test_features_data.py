@@ -57,6 +57,9 @@ def test_one_table_however_it_is_saved(tmp_path, text):
         (ATOMS.replace("0.2", "0.1"), "adds up to 9/10"),
         (ATOMS + "1,2,3,4,5\n", "row 5 has more cells"),
         ("x,y,p,eta\n", "no rows"),
+        ('x,label\n"1,200",0\n"2,500",1\n', 'row 2, column x: "1,200" is not clear'),
+        ("x;label\n0,5;0\n1.200;1\n", 'row 3, column x: "1.200" is not clear'),
+        ("x,label\n2,0\n(1),1\n", "row 3, column x"),
         ("x,y,class\n0,0,1\n", "a column label"),
         ("x,x,label\n0,0,1\n", "two columns are headed x"),
         ("x,label\n0,a\n1,NA\n2,b\n", "row 3, column label"),
@@ -83,6 +86,11 @@ def test_long_tables_against_fractions(tmp_path, features, rows):
 
     assert solution.bayes_risk == risk(tuple)
     assert solution.risk == risk(lambda point: Fraction(point[0]) < Fraction(table[0][0]))
+
+
+def test_bands_and_dates_are_names_not_arithmetic(tmp_path):
+    space = solved(tmp_path, "age,day,label\n18-25,2024-01-05,0\n26-33,1/2/2024,1\n").outcome.statement.space
+    assert list(space.categories.values()) == [("18-25", "26-33"), ("2024-01-05", "1/2/2024")]
 
 
 def test_names_chosen_columns_and_eta_as_a_formula(tmp_path):

@@ -56,7 +56,8 @@ def _on_points(measures: Finite, working: Working, shares: Shares) -> Iterator[T
 def _in_space(measures: Spatial, working: Working, shares: Shares) -> Iterator[Term]:
     for weights, region in shares:
         try:
-            parts = measures.parts(region, unlabelled=all(weight == weights[0] for weight in weights))
+            whole = shapes.Shape(shapes.merged(region.blocks))  # type: ignore[attr-defined]
+            parts = measures.parts(whole, unlabelled=all(weight == weights[0] for weight in weights))
             found = [term for part in parts for term in _terms(working, weights, *part)]
         except Unsupported:
             found = list(_named(working, [(weights, region)]))
@@ -210,6 +211,7 @@ _METHODS = {
     "OwenT": "Polygons under a normal law in the plane are weighed through Owen's $T$ function.",
     "Trivariate": "Three correlated normal quantities are weighed through Plackett's integral.",
     "QuadraticTail": "The law of a quadratic form is found by inverting its moment generating function.",
+    "LatticeSum": "Double sums are added term by term, with a bound on what is left.",
     "PlaneIntegral": "Some double integrals could only be done numerically, so their digits are not proved.",
 }
 

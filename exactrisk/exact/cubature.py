@@ -4,6 +4,7 @@ Each slice is scanned for crossings in floats, which are then polished at full p
 cut where their pattern changes, and integrated adaptively. A part of the region finer than the scan can be missed.
 """
 
+import itertools
 from collections.abc import Callable, Sequence
 from functools import cache, lru_cache
 from itertools import pairwise
@@ -27,6 +28,7 @@ _SCAN = 801
 _SLICES = 161
 _NODES = 24
 _MOST_PANELS = 2000
+_MOST_VALUES = 3_000_000
 _ENTIRE = (sympy.exp, sympy.erf, sympy.sin, sympy.cos)
 
 Crossing = tuple[arb, int]
@@ -160,9 +162,19 @@ def _inner(f: Expr, x: Symbol, y: Symbol, ends: Sequence[Expr], bits: int) -> Ca
         whole = evaluator(primitive, (x, y))
         return lambda at, lo, hi: whole([at, hi]) - whole([at, lo])
     integrand, goal = evaluator(f, (x, y)), arb(2) ** -(bits + 8)
-    return lambda at, lo, hi: (
-        acb.integral(lambda z, _: acb(integrand([at, z])), lo, hi, rel_tol=goal, abs_tol=goal).real
-    )
+    calls = itertools.count()
+
+    def over(at: arb, lo: arb, hi: arb) -> arb:
+        if next(calls) > _MOST_VALUES:
+            raise Undecided("a double integral is too irregular for so many digits to be found; ask for fewer.")
+
+        def value(z: acb, _: bool) -> acb:
+            next(calls)
+            return acb(integrand([at, z]))
+
+        return acb.integral(value, lo, hi, rel_tol=goal, abs_tol=goal).real
+
+    return over
 
 
 def _changes(pattern: Callable[[arb], object], lo: arb, hi: arb, bits: int) -> list[arb]:

@@ -1,5 +1,6 @@
 """Exact bounds on a formula over a box. They are attained wherever each feature stands in one subformula only."""
 
+import math
 from collections.abc import Mapping
 from functools import reduce
 
@@ -9,6 +10,7 @@ from sympy import Expr, Symbol
 from exactrisk.errors import ExactRiskError, Undecided
 from exactrisk.exact.algebra import linear, symbols_of
 from exactrisk.exact.evaluation import value_at
+from exactrisk.exact.fields import factors
 from exactrisk.exact.numbers import INFINITY, ONE, ZERO, Number, is_infinite, number, times, total
 from exactrisk.exact.pieces import smooth_pieces
 from exactrisk.exact.signs import by_value, compare, sign
@@ -79,3 +81,10 @@ def bounds(formula: Expr, box: Mapping[Symbol, Range]) -> Range:
         return _bounds(formula, box)
     except ExactRiskError:
         return UNBOUNDED
+
+
+def is_never_negative(formula: Expr, box: Mapping[Symbol, Range]) -> bool:
+    """Whether the bounds on its factors show that a formula is not negative on the box."""
+    constant, found = factors(formula)
+    ranges = [bounds(factor, box) for factor, count in found if count % 2]
+    return sign(constant) * math.prod(1 if sign(lo) >= 0 else -1 if sign(hi) <= 0 else 0 for lo, hi in ranges) > 0

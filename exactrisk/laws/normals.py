@@ -250,9 +250,45 @@ def _directions(formula: Expr, normal: Normal, features: Features) -> Iterator[V
         yield from (vector for part in formula.args for vector in _directions(part, normal, features))
 
 
+def _in_radius(formula: Expr, normal: Normal, square: Symbol) -> Expr:
+    """The formula with `square` for Mahalanobis's squared distance from the mean, wherever that can be seen in it."""
+    if symbols_of(formula).isdisjoint(normal.features):
+        return formula
+    if (q := quadratic_of(formula, normal.features)) is None:
+        return formula.func(*[_in_radius(part, normal, square) for part in formula.args])
+    q, scale = q.centred(normal.mean), quotient(q.a[0][0], normal.precision[0][0])
+    gaps = [
+        minus(a, times(scale, p))
+        for rows in zip(q.a, normal.precision, strict=True)
+        for a, p in zip(*rows, strict=True)
+    ]
+    return formula if any(map(sign, [*gaps, *q.b])) else expression(scale) * square + expression(q.c)
+
+
+def _is_half(values: Intervals, normal: Normal, i: int) -> bool:
+    """Whether the values are one side of the mean of a feature that is independent of the others."""
+    ends = [edge[0] for part in values.spans for edge in part if not is_infinite(edge[0])]
+    return len(ends) == 1 and not compare(ends[0], normal.mean[i]) and sum(c != 0 for c in normal.cov[i]) == 1
+
+
+def _radial(formulas: Sequence[Expr], block: Block, normal: Normal) -> Sequence[Number] | None:
+    """The integrals under a chi-squared law, if only the radius matters, or that and which side of the mean."""
+    square, place = Symbol("r_2", real=True), {x: i for i, x in enumerate(normal.features)}
+    halves = [x for x in block if x in place and _is_half(block[x], normal, place[x])]
+    tests = {_in_radius(form, normal, square): values for form, values in block.items() if form not in halves}
+    moved = [_in_radius(formula, normal, square) for formula in formulas]
+    if any(symbols_of(formula) & place.keys() for formula in (*tests, *moved)):
+        return None
+    axis = Axis.of(Named(BY_NAME["ChiSquared"], {"df": S(len(place))}), Space((square,)))
+    values = on_line(All(tuple(form_condition(*test) for test in tests.items())), axis.space, axis.line.hull)
+    return [times(fmpq(1, 2 ** len(halves)), axis.integral(formula, values)) for formula in moved]
+
+
 def _projected(formulas: Sequence[Expr], block: Block, normal: Normal) -> Sequence[Number]:
     """The integrals in as few linear forms as determine the formulas and the block."""
     features = frozenset(normal.features)
+    if (found := _radial(formulas, block, normal)) is not None:
+        return found
     basis, pivots = _basis([v for formula in (*formulas, *block) for v in _directions(formula, normal, features)])
     if len(basis) > 2:
         raise Unsupported(f"a curved region or integrand in {len(basis)} directions of a normal law is out of reach.")

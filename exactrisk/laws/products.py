@@ -255,7 +255,9 @@ class Product:
         for axis in axes:
             values = block.get(axis.x, LINE) & Intervals.of([span(*box[axis.x], (False, False))])
             inner = [at for _, a, b in axis.stretches(values) for at in _spread(a, b)]
-            choices.append(inner + [fmpq(first) for first, _ in axis.runs(block.get(axis.x, LINE))])
+            runs = axis.runs(block.get(axis.x, LINE))
+            whole = [fmpq(n) for first, last in runs for n in (first, first + 1, first + 3, first + 20) if n <= last]
+            choices.append(inner + whole)
         chance = random.Random(0)
         for attempt in range(_PROBES if all(choices) else 0):
             point = {

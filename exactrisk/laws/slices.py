@@ -5,7 +5,7 @@ from itertools import permutations, product
 from typing import NamedTuple, TypeVar
 
 import sympy
-from sympy import Add, Expr, Integral, Mul, Symbol
+from sympy import Add, Expr, Integral, Mul, S, Symbol
 
 from exactrisk import limits
 from exactrisk.errors import Undecided, Unsupported
@@ -13,15 +13,16 @@ from exactrisk.exact.algebra import BINDERS, coefficients, is_polynomial, parts_
 from exactrisk.exact.balls import ball
 from exactrisk.exact.evaluation import substitute, value_at
 from exactrisk.exact.integrals import integrate
-from exactrisk.exact.named import is_closed
-from exactrisk.exact.numbers import ZERO, Number, expression, is_infinite, times, total
-from exactrisk.exact.signs import between, compare, is_symbolic
+from exactrisk.exact.named import is_closed, named_integral
+from exactrisk.exact.numbers import ONE, ZERO, Number, expression, is_infinite, times, total
+from exactrisk.exact.ranges import bounds, is_never_negative
+from exactrisk.exact.signs import between, compare, is_symbolic, sign
 from exactrisk.exact.sweeps import Stage, sweep
 from exactrisk.exact.timelimit import TooSlow, time_limit, within
 from exactrisk.laws.axes import Axis, is_fixed
 from exactrisk.regions.conditions import All
 from exactrisk.regions.forms import apart
-from exactrisk.regions.intervals import LINE, Intervals, on_line, span
+from exactrisk.regions.intervals import ABOVE, LINE, Intervals, on_line, span
 from exactrisk.regions.shapes import Block, form_condition
 
 Result = TypeVar("Result")
@@ -73,9 +74,20 @@ def _integrals(formulas: Sequence[Expr], block: Block, axes: Sequence[Axis], giv
             parts.append([times(stage[1], v) for v in _integrals(formulas, block, inner, {**given, axis.x: stage[0]})])
         elif any(value != 0 for value in stage.result):
             _confirm(stage, axis.x, lambda at: _integrals(formulas, block, inner, {**given, axis.x: at}))
-            within = Intervals([span(stage.lo, stage.hi, (False, False))])
-            parts.append([axis.slice(expression(value), within) for value in stage.result])
+            inside = Intervals([span(stage.lo, stage.hi, (False, False))])
+            parts.append([_across(expression(value), axis, inside) for value in stage.result])
     return [total(column) for column in zip(*parts, strict=True)]
+
+
+def _across(formula: Expr, axis: Axis, values: Intervals) -> Number:
+    """The integral of a slice. Under a bell, one that ends on a conic has no antiderivative worth looking for."""
+    bent = any(not is_polynomial(part.args[0], axis.x) for part in formula.atoms(sympy.erf) if part.has(sympy.Pow))
+    pieces = list(axis.stretches(values)) if bent and axis.is_continuous else []
+    if len(pieces) == 1 and (axis.normal or axis.law is None) and is_fixed([formula, *pieces[0]], frozenset([axis.x])):
+        density, a, b = pieces[0]
+        if (density * formula).has(sympy.exp) and any(p.is_Pow and p.exp == S.Half for p in parts_in(formula, axis.x)):
+            return named_integral(density * formula, axis.x, a, b)
+    return axis.slice(formula, values)
 
 
 def _confirm(stage: Stage[list[Number]], x: Symbol, plain: Callable[[Number], list[Number]]) -> None:
@@ -141,6 +153,9 @@ def sliced(formulas: Sequence[Expr], block: Block, axes: Sequence[Axis], once: b
 
     Unless `once`, the other order is tried when the first gives no closed form.
     """
+    counted = all(axis.law and axis.line.lattice and not axis.line.stretches for axis in axes)
+    if counted and len(axes) == 2 and _is_fixed(formulas, block, axes):
+        return [_summed(formula, block, axes) for formula in formulas]
     reason = "it is curved, or its integrand is not elementary, in too many features."
     found = []
     for order in _orders(block, axes, formulas):
@@ -155,30 +170,60 @@ def sliced(formulas: Sequence[Expr], block: Block, axes: Sequence[Axis], once: b
             break
     if found:
         return min(found, key=lambda values: sum(len(expression(v).atoms(Integral)) for v in values))
-    ends = [edge[0] for values in block.values() for part in values.spans for edge in part]
-    stretches = [part for axis in axes for piece in axis.stretches(LINE) for part in piece]
-    fixed = is_fixed([*formulas, *block, *ends, *stretches], frozenset(axis.x for axis in axes))
-    if len(axes) != 2 or not fixed or any(axis.line.lattice for axis in axes):
+    if len(axes) != 2 or not _is_fixed(formulas, block, axes) or any(axis.line.lattice for axis in axes):
         raise _out_of_reach(block, axes, reason)
     return [_estimated(formula, block, axes) for formula in formulas]
+
+
+def _is_fixed(formulas: Sequence[Expr], block: Block, axes: Sequence[Axis]) -> bool:
+    ends = [edge[0] for values in block.values() for part in values.spans for edge in part]
+    laws = [part for axis in axes for piece in axis.stretches(LINE) for part in piece]
+    laws += [axis.line.lattice.formulas[0] for axis in axes if axis.line.lattice]
+    return is_fixed([*formulas, *block, *ends, *laws], frozenset(axis.x for axis in axes))
+
+
+def _inequalities(block: Block) -> Iterator[list[tuple[Expr, int]]]:
+    """The tests of a block in several features, as alternatives. Each is a list of formulas and their least signs."""
+    forms = [form for form in block if not form.is_Symbol]
+    for spans in product(*(block[form].spans for form in forms)):
+        yield [
+            (side * (form - expression(at)), int((place == ABOVE) == (side > 0)))
+            for form, edges in zip(forms, spans, strict=True)
+            for (at, place), side in zip(edges, (1, -1), strict=True)
+            if not is_infinite(at)
+        ]
 
 
 def _estimated(formula: Expr, block: Block, axes: Sequence[Axis]) -> Number:
     from exactrisk.exact.cubature import plane_integral
 
-    forms = [form for form in block if not form.is_Symbol]
     sides = [list(axis.stretches(block.get(axis.x, LINE))) for axis in axes]
     parts = []
-    for (f, *xs), (g, *ys), *spans in product(*sides, *(block[form].spans for form in forms)) if formula != 0 else ():
-        if all(compare(start[0], stop[0]) for start, stop in spans):
-            ends = [
-                (form, *edge, side)
-                for form, pair in zip(forms, spans, strict=True)
-                for edge, side in zip(pair, (1, -1), strict=True)
-            ]
-            tests = [side * (form - expression(at)) for form, at, _, side in ends if not is_infinite(at)]
-            constant, rest = apart(f * g * formula, frozenset(axis.x for axis in axes))
-            parts.append(constant * plane_integral(rest, tests, {axes[0].x: tuple(xs), axes[1].x: tuple(ys)}))
+    for (f, *xs), (g, *ys), tests in product(sides[0], sides[1], _inequalities(block)) if formula != 0 else ():
+        constant, rest = apart(f * g * formula, frozenset(axis.x for axis in axes))
+        box = {axes[0].x: (xs[0], xs[1]), axes[1].x: (ys[0], ys[1])}
+        parts.append(constant * plane_integral(rest, [h for h, _ in tests], box))
+    return total(parts)
+
+
+def _summed(formula: Expr, block: Block, axes: Sequence[Axis]) -> Number:
+    """The mean of a bounded formula under two laws on the integers."""
+    from exactrisk.exact.lattices import lattice_sum
+
+    constant, rest = apart(formula, frozenset(axis.x for axis in axes))
+    laws = [axis.line.lattice.formulas[0] for axis in axes if axis.line.lattice]
+    across, up = (axis.runs(block.get(axis.x, LINE)) for axis in axes)
+    parts = []
+    for *runs, tests in product(across, up, _inequalities(block)) if constant else ():
+        box = {axis.x: (ZERO + first, last) for axis, (first, last) in zip(axes, runs, strict=True)}
+        sizes = [end if sign(end) > 0 else -end for end in bounds(rest, box)]
+        if any(map(is_infinite, sizes)):
+            # A share of a probability, such as x/(x + y), is bounded though its parts are not.
+            if not all(is_never_negative(h, box) for h in (rest, 1 - rest)):
+                raise _out_of_reach(block, axes, f"{rest} could not be bounded.")
+            sizes = [ONE]
+        ranges = {a.x: (*box[a.x], a.integral(S.One, Intervals([span(*box[a.x])]))) for a in axes}
+        parts.append(constant * lattice_sum([rest, *laws], tests, total(sizes), ranges))
     return total(parts)
 
 

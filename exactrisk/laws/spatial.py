@@ -61,6 +61,7 @@ class Spatial(Measures):
         law: Sequence[Component] = (),
     ) -> None:
         self.law = law or components
+        self._charts: set[object] = set()
         self.space, self.components, self._shares = space, components, shares
         self.carver = carver_of([c.base.axes for c in components], space)
         self._nothing: Masses = (ZERO,) * len(components[0].formulas)
@@ -110,7 +111,9 @@ class Spatial(Measures):
     def union(self, regions: Sequence[Any]) -> Region:
         families = {region.family for region in regions}
         if len(families) == 1 and None not in families:
-            return Shape(merged([block for region in dict.fromkeys(regions) for block in region.blocks]), None)
+            blocks = [block for region in dict.fromkeys(regions) for block in region.blocks]
+            # Cells stay apart, so that their masses are used again; the parts of a sign chart join up.
+            return Shape(merged(blocks) if regions[0].family in self._charts else blocks)
         return super().union(regions)
 
     def parts(self, region: Any, unlabelled: bool = False) -> Iterator[tuple[Component, Block]]:
@@ -152,7 +155,7 @@ class Spatial(Measures):
             h = self.discriminant(patch, weights)
             for blocks, side in zip(found, (-1, 0, 1), strict=True):
                 blocks += self.carver.signed(h, [side], patch.block)
-        family = object()
+        self._charts.add(family := object())
         return Signs(*(Shape(merged(blocks), family) for blocks in found))
 
     def discriminant(self, patch: Patch, weights: Sequence[Number]) -> Expr:

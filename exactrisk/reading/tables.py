@@ -34,7 +34,12 @@ _BATCH = 200
 
 _DECIMALS = re.compile(r"(?:[-+]?[0-9]{1,30}(?:\.[0-9]{1,30})?\n)*+")
 _SCIENTIFIC = re.compile(r"([-+]?[0-9]{1,30})(?:\.([0-9]{0,30}))?[eE]([-+]?[0-9]{1,3})")
-_LOOKS_NUMERIC = re.compile(r"[-+−(\s]*[.,]?\d[^A-Za-z]*(?:[eE][-+−]?\d+)?|.*(?:\b(?:sqrt|exp|log|ln)\(|[√π]).*")
+_NUMERAL = re.compile(
+    r"[-+−]?(?=[.,]?\d)[\d.,]+(?:[eE][-+−]?\d+|\s?/\s?\d+|\s?%)?|.*(?:\b(?:sqrt|exp|log|ln)\(|[√π]).*"
+)
+"""No other arithmetic is done: 18-25 and 2024-01-05 are names."""
+
+_GROUPED = re.compile(r"[-+−]?[1-9]\d{0,2}(?:\.\d{3})+(?:,\d+)?")
 _MISSING = {"", "nan", "n/a", "na", "#n/a", "null", "?"}
 _TRUTH = {"false": fmpq(0), "true": fmpq(1)}
 
@@ -42,7 +47,9 @@ _TRUTH = {"false": fmpq(0), "true": fmpq(1)}
 def _decimals(cells: Sequence[str], comma: bool) -> Column | None:
     """The fast way through a column: all of it is plain decimals."""
     text = "\n".join(cells) + "\n"
-    text = text.replace(",", ".") if comma and "." not in text else text
+    if comma and "." in text:
+        return None
+    text = text.replace(",", ".") if comma else text
     if not _DECIMALS.fullmatch(text) or text.count("\n") != len(cells):
         return None
     digits = integers(list(map(int, text.replace(".", "").split())))
@@ -55,29 +62,30 @@ def _decimals(cells: Sequence[str], comma: bool) -> Column | None:
     return Column(digits, 10**most) * Column(integers([10**k for k in range(most + 1)])[most - places])
 
 
-def _value(cell: str, comma: bool) -> Number | str:
-    """The number in a cell, or its text if it is a name."""
-    cell = cell.replace(",", ".") if comma and "." not in cell and _LOOKS_NUMERIC.fullmatch(cell) else cell
+def _value(cell: str, comma: bool) -> Number | str | InvalidProblem:
+    """The number in a cell, its text if it is a name, or what is wrong with it. `comma` is the decimal mark."""
+    if not _NUMERAL.fullmatch(cell):
+        return _TRUTH.get(cell.lower(), cell)
+    if comma and _GROUPED.fullmatch(cell):
+        return InvalidProblem("the file has decimal commas, so a point may separate thousands. Write it with no point.")
+    cell = cell.replace(",", ".") if comma else cell
     if found := _SCIENTIFIC.fullmatch(cell):
         return int(found[1] + (found[2] or "")) * fmpq(10) ** (int(found[3]) - len(found[2] or ""))
-    if not _LOOKS_NUMERIC.fullmatch(cell):
-        return _TRUTH.get(cell.lower(), cell)
     try:
         value = read_number(cell)
-    except InvalidProblem:
-        return cell
+    except InvalidProblem as error:
+        return error
     return cell if is_infinite(value) else value
 
 
 class _Reader:
     """One column, read a chunk at a time: numbers, or else names."""
 
-    def __init__(self, sheet: Sheet, index: int) -> None:
-        self.sheet, self.index = sheet, index
+    def __init__(self, sheet: Sheet, index: int, comma: bool) -> None:
+        self.sheet, self.index, self.comma = sheet, index, comma
         self.parts: list[Column] = []
         self.names: dict[str, int] = {}
         self.has_numbers = False
-        self.comma = sheet.delimiter == ";"
 
     def add(self, cells: Sequence[str]) -> None:
         if not self.names and (fast := _decimals(cells, self.comma)) is not None:
@@ -86,6 +94,8 @@ class _Reader:
             return
         kinds = {cell: i for i, cell in enumerate(dict.fromkeys(cells))}
         values = [_value(cell.strip(), self.comma) for cell in kinds]
+        if error := next((value for value in values if isinstance(value, InvalidProblem)), None):
+            self.refuse(lambda value: isinstance(value, InvalidProblem), f'"{{}}" is not clear: {error.message}')
         names = [value for value in values if isinstance(value, str)]
         self.has_numbers |= len(names) < len(values)
         if "" in names or (self.has_numbers and (names or self.names)):
@@ -101,7 +111,7 @@ class _Reader:
         """Name the first row whose value is at fault; `why` has a place for it."""
         cells = ((row, cells[self.index]) for row, cells in self.sheet.numbered())
         row, cell = next((row, cell) for row, cell in cells if is_bad(_value(cell, self.comma)))
-        message = why.format(cell[:60]) if cell else "the cell is empty. Fill it in, or remove the row."
+        message = why.replace("{}", cell[:60], 1) if cell else "the cell is empty. Fill it in, or remove the row."
         raise InvalidProblem(f"row {row}, column {self.sheet.header[self.index]}: {message}")
 
     def refuse_mixture(self) -> NoReturn:
@@ -187,7 +197,8 @@ def _source(sheet: Sheet, keys: Keys, scope: Scope) -> tuple[Points, list[Column
     features, roles = _layout(sheet, keys)
     if clash := [name for name in features if name in scope.parameters]:
         raise InvalidProblem(f"{clash[0]} is a feature, so it cannot be a parameter as well.")
-    readers = {at: _Reader(sheet, at) for at in (*features.values(), *roles.values())}
+    comma = sheet.delimiter == ";" and bool(re.search(r"\d,\d", sheet.text))
+    readers = {at: _Reader(sheet, at, comma) for at in (*features.values(), *roles.values())}
     for columns in _chunks(sheet):
         for at, reader in readers.items():
             reader.add(columns[at])

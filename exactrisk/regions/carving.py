@@ -12,12 +12,12 @@ from sympy import Expr, S, Symbol
 from sympy.core.relational import Relational
 
 from exactrisk.errors import ExactRiskError, InvalidProblem, Unsupported
-from exactrisk.exact.algebra import linear, symbols_of
+from exactrisk.exact.algebra import is_polynomial, linear, symbols_of
 from exactrisk.exact.evaluation import KINKS, Undefined, substitute, value_at
 from exactrisk.exact.fields import factors
 from exactrisk.exact.numbers import Number, expression, is_infinite
 from exactrisk.exact.pieces import smooth_pieces
-from exactrisk.exact.ranges import bounds
+from exactrisk.exact.ranges import Range, bounds
 from exactrisk.exact.signs import compare, sign
 from exactrisk.regions.conditions import SIGNS, All, Among, Compare, Condition, Either, Not, Operator, Otherwise, Whole
 from exactrisk.regions.forms import Features, indices, normalised, slopes, without_exponentials
@@ -119,11 +119,15 @@ class Carver:
                 for part in parts:
                     blocks = [*blocks, *difference(self.carve(part, block), blocks)]
                 return merged(blocks)
-            case Not(Compare() as part):
+            case Not(Compare() as part) if self._is_defined(part):
                 return self.carve(negated(part), block)
             case Not(part):
                 return difference([block], self.carve(part, block))
         raise InvalidProblem("otherwise must stand alone.")
+
+    def _is_defined(self, test: Compare) -> bool:
+        """Where a test is undefined it fails, and so does its opposite."""
+        return _is_plain(test) or all(is_polynomial(side, x) for side in (test.left, test.right) for x in self.features)
 
     def positions(self, features: Sequence[Symbol], point: Sequence[Any]) -> tuple[Number, ...]:
         settled = (c if isinstance(c, str) else expression(value_at(c, {})) for c in point)
@@ -148,7 +152,7 @@ class Carver:
             if (found := self._by_index(h, sides, block)) is not None:
                 return found
             constant, parts = factors(h)
-            if sum(abs(count) for part, count in parts if self.features & symbols_of(part)) != 1:
+            if [count for part, count in parts if self.features & symbols_of(part)] != [1]:
                 return list(merged(self._by_factors(sign(constant), parts, sides, block)))
         form, side, level = normalised(h, self.features)
         if len(self.features & symbols_of(form)) < 2:
@@ -162,7 +166,8 @@ class Carver:
             outer = h.xreplace({inner: _INDEX})
             if self.features.isdisjoint(symbols_of(outer)) and not linear(outer, _INDEX):
                 try:
-                    values = on_line(Compare(outer, _OPERATORS[tuple(sorted(sides))], S.Zero), Space((_INDEX,)))
+                    test = Compare(outer, _OPERATORS[tuple(sorted(sides))], S.Zero)
+                    values = on_line(test, Space((_INDEX,)), span(*self._bounds(inner, block)))
                 except ExactRiskError:
                     continue
                 return list(self.carve(form_condition(inner, values), block))
@@ -207,9 +212,12 @@ class Carver:
             return [(Compare(inner, _OPERATORS[side,], S.Zero), S(side)) for side in (-1, 0, 1)]
         return self._steps(kink, block)
 
+    def _bounds(self, formula: Expr, block: Block) -> Range:
+        windows = {x: self.window(x, block) or (FIRST, LAST) for x in self.features & symbols_of(formula)}
+        return bounds(formula, {x: (start[0], stop[0]) for x, (start, stop) in windows.items()})
+
     def _steps(self, kink: Expr, block: Block) -> list[tuple[Condition, Expr]]:
-        windows = {x: self.window(x, block) for x in self.features & symbols_of(kink)}
-        lo, hi = bounds(kink.args[0], {x: (w[0][0], w[1][0]) for x, w in windows.items() if w})
+        lo, hi = self._bounds(kink.args[0], block)
         if is_infinite(lo) or is_infinite(hi):
             raise Unsupported(f"{kink} takes infinitely many steps, which cannot be listed in several features.")
         steps = [piece.formula for piece in smooth_pieces(kink.func(_INDEX), _INDEX, lo - 1, hi + 1)]
@@ -238,7 +246,7 @@ class Carver:
             if blocks and form != x and x in symbols_of(form):
                 try:
                     there = form_condition(substitute(form, {x: value}, self.features), values)
-                except Undefined:
-                    return []
+                except Undefined as error:
+                    raise InvalidProblem(f"{form} is undefined at {x} = {value}: {error.message}.") from None
                 blocks = [part for within in blocks for part in self.carve(there, within)]
         return blocks

@@ -1,0 +1,64 @@
+"""Means over two unbounded laws on the integers, within a region that ties them together."""
+
+from collections.abc import Sequence
+from itertools import product
+
+from flint import arb, fmpq
+from sympy import Expr, Lambda, Symbol, Tuple
+
+from exactrisk.errors import Undecided
+from exactrisk.exact.balls import ball, evaluator, hull, precision
+from exactrisk.exact.evaluation import value_at
+from exactrisk.exact.named import Special
+from exactrisk.exact.numbers import Number, expression, is_infinite
+from exactrisk.exact.signs import ball_sign, sign
+
+_MOST_TERMS = 1500
+
+
+class LatticeSum(Special):
+    """The sum of f(x, y) p(x) q(y) over the integer points at which some formulas have at least some signs.
+
+    The arguments are (x, y) -> (f, p, q, formulas...), the least sign of each formula, a bound on |f|, and for each
+    of x and y its first and last value and the sum of its p or q between those.
+    """
+
+    def _weights(self, p: Expr, x: Symbol, run: Tuple, bits: int) -> tuple[list[tuple[int, arb]], arb]:
+        """The terms of p until what is left of its sum is negligible, and that rest."""
+        first, last, whole = run
+        function, found, left = evaluator(p, (x,)), [], ball(whole, bits + 40)
+        for n in range(int(first), int(first) + _MOST_TERMS):
+            if left < arb(2) ** -bits or (not is_infinite(last) and n > last):
+                return found, left
+            found.append((n, function([arb(n)])))
+            left -= found[-1][1]
+        raise Undecided("a double sum converges too slowly for its digits to be certified.")
+
+    def enclose(self, bits: int) -> arb:
+        body, least, bound, *runs = self.args
+        (f, p, q, *tests), variables = body.expr, tuple(body.variables)
+        with precision(bits + 40):
+            (xs, x_rest), (ys, y_rest) = map(self._weights, (p, q), variables, runs, (bits, bits))
+            function, checks = evaluator(f, variables), [evaluator(h, variables) for h in tests]
+
+            def side(i: int, m: int, n: int) -> int:
+                value = checks[i]([arb(m), arb(n)])
+                if (found := ball_sign(value)) or value.is_zero():
+                    return found or 0
+                return sign(value_at(tests[i], dict(zip(variables, (fmpq(m), fmpq(n)), strict=True))))
+
+            result, lowest = hull(-1, 1) * ball(bound) * (x_rest + y_rest), list(map(int, least))
+            for (m, a), (n, b) in product(xs, ys):
+                if all(side(i, m, n) >= wanted for i, wanted in enumerate(lowest)):
+                    result += a * b * function([arb(m), arb(n)])
+            return result
+
+
+def lattice_sum(
+    formulas: Sequence[Expr], tests: Sequence[tuple[Expr, int]], bound: Number, runs: dict[Symbol, Sequence[Number]]
+) -> Expr:
+    """`formulas` are f, p and q."""
+    twins = {x: Symbol(x.name) for x in runs}
+    body = Lambda(tuple(twins.values()), Tuple(*formulas, *(h for h, _ in tests)).xreplace(twins))
+    ranges = (Tuple(*map(expression, run)) for run in runs.values())
+    return LatticeSum(body, Tuple(*(least for _, least in tests)), expression(bound), *ranges)
