@@ -58,7 +58,12 @@ def run(rng: random.Random) -> Iterator[Row]:
 
     (ours, risk), (plain, right) = timed(tree), timed(lambda: _tree_by_fractions(a, b))
     verify(risk == right, "the risk of the best tree")
-    yield Row(f"best tree of depth {DEPTH} on a {STEPS} × {STEPS} grid", ours, {"Fraction loop": plain}, budget=2)
+    yield Row(
+        f"best tree of depth {DEPTH} on a {STEPS} × {STEPS} grid",
+        ours,
+        {"a Fraction loop given the masses": plain},
+        budget=2,
+    )
 
     cuts = [Fraction(100 * j + rng.randint(-20, 20), 100 * CELLS) for j in range(1, CELLS)]
     problem = {"distribution": "Uniform(0, 1)", "eta": "x", "cuts": cuts}

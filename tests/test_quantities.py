@@ -372,3 +372,10 @@ def test_the_manual_lists_every_quantity():
     assert re.findall(r"^\| `([^`]+)` \| ([^|:]*[^|: ])", page, re.M)[: len(QUANTITIES)] == [
         (quantity.example, quantity.meaning) for quantity in QUANTITIES.values()
     ]
+
+
+def test_chernoff_on_many_points():
+    rng = random.Random(1)
+    counts = [[rng.randint(1, 50), rng.randint(1, 50)] for _ in range(80)]
+    right = discretised.chernoff(*(np.array(counts).T / np.sum(counts)))
+    assert float(decimal(solved(counted(counts), "chernoff").asked["chernoff"], 15)) == pytest.approx(right, abs=1e-12)

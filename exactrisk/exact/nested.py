@@ -9,7 +9,7 @@ from itertools import count
 
 import mpmath
 from flint import arb, arb_series, ctx, fmpq
-from sympy import Dummy, Expr, Integral, Sum, Symbol, polygamma
+from sympy import Add, Dummy, Expr, Integral, Sum, Symbol, polygamma
 
 from exactrisk.errors import Undecided, Unsupported
 from exactrisk.exact.algebra import BINDERS, parts_in, symbols_of
@@ -29,6 +29,7 @@ SPARE_BITS = 64
 """Callers ask for about this many bits more than they need. A root of integrals is too dear to be given them."""
 
 _MOST_STEPS = 400
+_MOST_TO_SOLVE = 60
 _MOST_TERMS = 1 << 18
 
 
@@ -141,7 +142,7 @@ def _narrowed(f: Real, a: fmpq, b: fmpq, bits: int) -> arb:
 
 
 def _bracketed(h: Expr, x: Symbol, a: fmpq, b: fmpq) -> Number:
-    if _inner(h, x):
+    if _inner(h, x) or len(Add.make_args(h)) > _MOST_TO_SOLVE:
         return named_root(h, x, a, b)
     if not h.has(polygamma):
         return sign_chart(h, x, a, b).zeros[0]

@@ -13,7 +13,7 @@ from exactrisk.exact.evaluation import minimal_polynomial, polynomial_at
 from exactrisk.exact.fields import cancelled, factored
 from exactrisk.exact.identities import is_zero
 from exactrisk.exact.merging import merge_integrals
-from exactrisk.exact.named import Root
+from exactrisk.exact.named import Root, Special
 from exactrisk.exact.numbers import Number, expression, is_infinite, number
 from exactrisk.exact.signs import simplest_between
 
@@ -23,7 +23,7 @@ _LARGEST_POWER = 12
 
 def _joined_logs(formula: Expr) -> Expr:
     """ln 5 - 2 ln 2 as ln(5/4), inside every sum."""
-    if not formula.args or isinstance(formula, (*BINDERS, sympy.CRootOf)) or not formula.has(log):
+    if not formula.args or isinstance(formula, (*BINDERS, Special, sympy.CRootOf)) or not formula.has(log):
         return formula
     arguments = tuple(map(_joined_logs, formula.args))
     if arguments != formula.args:

@@ -13,7 +13,7 @@ from itertools import count
 from typing import NamedTuple, TypeAlias
 
 from flint import fmpq
-from sympy import Expr, Symbol
+from sympy import Expr, Symbol, erf
 
 from exactrisk import limits
 from exactrisk.errors import Unsupported
@@ -98,7 +98,9 @@ class Bend:
         formula = direction * (self.both if together else self.positives) * self.speed
         ends = (self.start, self.stop)[::direction]
         value = named_integral(formula, u, *ends)
-        value = integrate(formula, u, *ends) if is_proved(value) else value
+        # No antiderivative comes of erf at a point that bends away from u.
+        is_hopeless = formula.has(erf) and not all(is_polynomial(point, u) for point in self.points)
+        value = integrate(formula, u, *ends) if is_proved(value) and not is_hopeless else value
         return minus(value, times(HALF, times(self.masses[0], self.masses[0]))) if together else value
 
     def _by_symmetry(self, h: Expr, weights: Pair, ends: Sequence[Number]) -> Number | None:

@@ -5,18 +5,18 @@ from contextlib import suppress
 
 import sympy
 from flint import fmpq
-from sympy import Dummy, Expr, S, exp, log
+from sympy import Add, Dummy, Expr, S, Symbol, exp, log
 
 from exactrisk.errors import Unsupported
 from exactrisk.exact.algebra import expanded, parts_in, size, symbols_of
 from exactrisk.exact.balls import ball
 from exactrisk.exact.convex import derivative, minimum
-from exactrisk.exact.evaluation import logarithm, value_at
+from exactrisk.exact.evaluation import exponential, logarithm, value_at
 from exactrisk.exact.expansions import Inconclusive
-from exactrisk.exact.fields import cancelled
+from exactrisk.exact.fields import cancelled, factored
 from exactrisk.exact.identities import is_zero
 from exactrisk.exact.integrals import reflected
-from exactrisk.exact.named import is_closed
+from exactrisk.exact.named import Root, is_closed
 from exactrisk.exact.nested import fresh, monotone_root
 from exactrisk.exact.numbers import ONE, ZERO, Number, expression, is_infinite, number
 from exactrisk.exact.signs import ball_sign, compare, sign
@@ -33,6 +33,8 @@ from exactrisk.risk.functionals import Function
 
 EXPONENT = Dummy("s", real=True)
 _ROUGH = 48
+_MOST_TERMS = 8
+"""In a longer sum the equation of the exponent is not repeated in every term."""
 _USABLE = (exp, log, sympy.erf, sympy.gamma)
 
 
@@ -66,6 +68,17 @@ def bound_formula(measures: Measures, negative: int) -> Expr | None:
     return stages[0].xreplace({p: exp(expanded(p.exp * logarithm(p.base))) for p in powers}).powsimp(combine="exp")
 
 
+def _at(formula: Expr, s: Symbol, best: Expr) -> Expr:
+    """Each exponent is brought over one denominator, where the logarithms in `best` may cancel."""
+    if s not in symbols_of(formula) or formula == s:
+        return best if formula == s else formula
+    parts = [_at(part, s, best) for part in formula.args]
+    if not isinstance(formula, exp):
+        return formula.func(*parts)
+    exponent = cancelled(parts[0])
+    return min(exponential(exponent), exp(exponent), exp(factored(exponent)), key=size)
+
+
 def _closed(formula: Expr) -> tuple[Number, Number]:
     s = fresh("s", [formula.xreplace({EXPONENT: S.Half})])
     formula = formula.xreplace({EXPONENT: s})
@@ -80,8 +93,12 @@ def _closed(formula: Expr) -> tuple[Number, Number]:
         best = monotone_root(slope, s, (end, HALF)[::side], 1) if inside else end
     if type(best) is fmpq:
         return best, limit(formula, s, best, 1 if best == 0 else -1)
+    if isinstance(best, Root) and len(Add.make_args(formula)) > _MOST_TERMS and not symbols_of(best):
+        return best, minimum(formula, s, *best.args[2:])
     as_it_is = formula.xreplace({s: best})
-    return best, min(expression(value_at(formula, {s: best})), as_it_is, key=size) if is_closed(best) else as_it_is
+    if not is_closed(best):
+        return best, as_it_is
+    return best, min(expression(value_at(formula, {s: best})), as_it_is, _at(formula, s, best), key=size)
 
 
 def _is_symmetric(line: Line) -> bool:
