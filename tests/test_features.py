@@ -278,9 +278,9 @@ def test_the_shaded_area_is_the_disagreement():
     eta = {"(x - 1/2)^2 + (y - 1/2)^2 < 1/9": 1, "otherwise": 0.45}
     document = Problem(distribution=SQUARE, eta=eta, cells=["x < 2"]).solve().document()
     (plot,) = [block for block in document.body if isinstance(block, Plot)]
-    (ring,) = next(layer for layer in plot.layers if isinstance(layer, Area)).polygons
-    x, y = np.transpose(ring)
-    assert abs(x @ np.roll(y, 1) - y @ np.roll(x, 1)) / 2 == pytest.approx(1 - np.pi / 9, abs=0.005)
+    rings = map(np.transpose, next(layer for layer in plot.layers if isinstance(layer, Area)).polygons)
+    area = sum(abs(x @ np.roll(y, 1) - y @ np.roll(x, 1)) / 2 for x, y in rings)
+    assert area == pytest.approx(1 - np.pi / 9, abs=0.005)
 
 
 def test_no_mass_is_remembered_from_one_regime_to_the_next():

@@ -121,6 +121,12 @@ def test_a_fitted_tree_against_its_own_predictions(law):
     assert len(solution.cells) == tree.get_n_leaves()
 
 
+def test_a_threshold_is_written_by_its_leading_digits():
+    tree = trees.DecisionTreeClassifier().fit([[0, 0], [1.4, 0]], [0, 1])
+    text = Problem(**SQUARE, tree=tree).solve().text("solution")
+    assert "x ≤ 0.69999…" in text and "Approximation error" in text
+
+
 def test_atoms_land_where_float32_puts_them():
     """The threshold between 0 and 0.2 is float32(0.1), a little above 0.1; that between 0 and 1.4 is below 0.7."""
     for far, atom in product([0.2, 1.4, 2.0**25 + 4], [-1e-9, 0, 1e-9, 4e-8, 1]):

@@ -7,7 +7,7 @@ from typing import Any
 from flint import fmpq
 from sympy import Add, Expr, Mul, erf, sqrt
 
-from exactrisk.derivation.formulas import Inequality, Math, Minus, Ranging, minus, plus, tex, times
+from exactrisk.derivation.formulas import Clipped, Inequality, Math, Minus, Ranging, minus, plus, tex, times
 from exactrisk.derivation.steps import Block, Heading, Link, Table, chain, display, paragraph, say
 from exactrisk.derivation.terms import MOST_TERMS, Term, Weights, atom_term, written_out
 from exactrisk.derivation.working import LONG, SHORT, Working, exact, is_short
@@ -72,6 +72,8 @@ def _terms(working: Working, weights: Weights, component: Component, block: shap
         return
     value, block = dot(weights, component.mass(block)), base.pruned(block) or {}
     axes = list(base.axes.values())
+    if any(Clipped.suits(expression(end)) for values in block.values() for part in values.spans for end, _ in part):
+        raise Unsupported("a fitted tree's thresholds are too long for limits.")
     if all(axis.normal for axis in axes) and formula.free_symbols.isdisjoint(base.features):
         scale = exact(formula * sign(formula))
         written = times(scale, _by_phi(block, Normal.of(axes, base.covariances)))
@@ -123,7 +125,7 @@ def _by_phi(block: shapes.Block, normal: Normal) -> Math:
 
         def phi(end: Number, side: int = 1, mean: Number = mean, deviation: Expr = deviation) -> Math:
             z = exact(side * quotient(numbers.minus(end, mean), deviation))
-            return tex(r"\Phi(#1)", z, value=(1 + erf(z / sqrt(2))) / 2)
+            return tex(r"\Phi\left(#1\right)", z, value=(1 + erf(z / sqrt(2))) / 2)
 
         parts = [
             phi(hi) if is_infinite(lo) else phi(lo, -1) if is_infinite(hi) else minus(phi(hi), phi(lo))

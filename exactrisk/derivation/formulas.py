@@ -23,6 +23,17 @@ class Held(Expr):
     is_number = False
 
 
+class Clipped(Expr):
+    """A fitted tree's threshold, a long binary fraction, written by its leading digits and dots."""
+
+    is_commutative = True
+    is_number = False
+
+    @staticmethod
+    def suits(value: Expr) -> bool:
+        return bool(value.is_Rational) and value.q >= 1 << 16 and value.q.bit_count() == 1
+
+
 @dataclass(frozen=True, slots=True)
 class Formula:
     """Our own notation in LaTeX, with `#1`, `#2`, ... standing for `arguments`. Build it with `tex`.

@@ -7,7 +7,6 @@ import numpy as np
 
 from exactrisk.derivation import figures as drawn
 from exactrisk.derivation.figures import Area, Axis, Curve, Figure, Layer, Marks, Node, Note, Path, Plot
-from exactrisk.derivation.formulas import Holds
 from exactrisk.derivation.steps import Words, say
 from exactrisk.derivation.working import Working
 from exactrisk.errors import Unsupported
@@ -22,7 +21,7 @@ from exactrisk.regions.shapes import Block, Shape
 PIXELS = 480
 MOST_LEAVES = 8
 MOST_NAMED = 16
-MOST_OUTLINED = 1200
+MOST_OUTLINED = 150
 MOST_MARKS = 600
 TAIL = 0.004
 
@@ -50,7 +49,7 @@ def figures(working: Working) -> Iterator[Figure]:
 def _node(working: Working, node: Leaf | Split, cells: Iterator[Any], edge: Words) -> Node:
     if isinstance(node, Split):
         children = tuple(_node(working, child, cells, (word,)) for child, word in ((node.yes, "yes"), (node.no, "no")))
-        return Node(((Holds(node.test),),), children, edge)
+        return Node(((working.statement_of(node.test),),), children, edge)
     cell = next(cells)
     about = [say("$p$: #1", working.figure(cell.p)), *([say("$q$: #1", working.figure(cell.q))] * (cell.q is not None))]
     return Node(((working.cell(cell),), *about, say("label #1", working.named(cell.label))), (), edge)
@@ -101,16 +100,17 @@ class _Canvas:
         lines = contour_generator(z=np.ma.array(mask, dtype=float, mask=~support), line_type="Separate").lines(0.5)
         return [self._path(_straightened(np.asarray(line))) for line in lines]
 
-    def polygons(self, mask: np.ndarray) -> tuple[Path, ...]:
-        """Each hole is reached from the outline and left along the same line, so that one path fills around it."""
+    def polygons(self, mask: np.ndarray, left: int = 0) -> tuple[Path, ...]:
+        """A mask with a hole is cut through it, since a polygon has none."""
         from contourpy import contour_generator
 
-        found = []
         contours = contour_generator(z=np.pad(mask, 1).astype(float), fill_type="OuterOffset")
-        for points, offsets in zip(*contours.filled(0.5, 2), strict=True):
-            rings = [_straightened(ring) for ring in np.split(points - 1, offsets[1:-1])]
-            found.append(self._path(np.vstack([part for ring in rings for part in (ring, rings[0][:1])])))
-        return tuple(found)
+        parts: list[Any] = list(zip(*contours.filled(0.5, 2), strict=True))
+        for points, offsets in parts:
+            if len(offsets) > 2:
+                cut = int(points[offsets[1] : offsets[2], 0].min())
+                return self.polygons(mask[:, : cut + 1], left) + self.polygons(mask[:, cut:], left + cut)
+        return tuple(self._path(_straightened(points) + np.array([left - 1, -1])) for points, _ in parts)
 
     def middle(self, mask: np.ndarray) -> tuple[float, float]:
         """A point well inside a mask: one of the last to be worn away from its edges."""
@@ -187,12 +187,15 @@ def _plane(working: Working, measures: Spatial) -> Plot:
     for cell in cells:
         if _is_box(cell.region) and support.all():
             outlines.append(_outline(cell.region.blocks[0], features, window))
-        elif len(cells) <= 8 * MOST_NAMED:
+        else:
             outlines += canvas.edges(mask(cell.region), support)
         if len(cells) <= MOST_NAMED and (own := mask(cell.region)).mean() > 0.012:
             room = max((own & region for region in regions), key=np.sum)
             notes.append(Note(canvas.middle(room), say("$#1$: #2", working.cell(cell), working.label(cell.label))))
-    layers.insert(len(layers) - bool(layers), Curve(tuple(outlines), say("cells" if cells else "support")))
+    name = "cells" if cells else "the classifier's boundary" if analysis.cells else "support"
+    if analysis.cells and not cells:
+        outlines += [path for region in analysis.rule[:-1] for path in canvas.edges(mask(region), support)]
+    layers.insert(len(layers) - bool(layers), Curve(tuple(outlines), say(name)))
     across, up = (Axis(*ends, say("#1", x)) for x, ends in zip(features, window, strict=True))
     return Plot(across, up, (*layers, *notes), (*caption, "."), square=True)
 

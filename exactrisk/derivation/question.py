@@ -311,7 +311,11 @@ def drawing(words: Wording, tree: Tree, labels: Sequence[int] = ()) -> Drawing:
 
     def node(part: Leaf | Split, edge: Words) -> Node:
         if isinstance(part, Split):
-            return Node((say("#1", Holds(part.test)),), (node(part.yes, say("yes")), node(part.no, say("no"))), edge)
+            return Node(
+                (say("#1", words.statement_of(part.test)),),
+                (node(part.yes, say("yes")), node(part.no, say("no"))),
+                edge,
+            )
         j = next(numbers)
         label = words.statement.costs.decisions[labels[j]] if labels else part.label
         return Node((say("$A_{#1}$", j + 1), *([say("label #1", label)] if label is not None else [])), (), edge)

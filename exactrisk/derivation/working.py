@@ -10,7 +10,7 @@ import sympy
 from flint import fmpq
 from sympy import Expr, Integer, S, Symbol
 
-from exactrisk.derivation.formulas import Digits, Formula, Held, Holds, Math, Name, Where, listed, tex
+from exactrisk.derivation.formulas import Clipped, Digits, Formula, Held, Holds, Math, Name, Where, listed, tex
 from exactrisk.derivation.naming import NAMED, length
 from exactrisk.derivation.steps import Link, Words, say
 from exactrisk.exact.digits import decimal
@@ -61,6 +61,8 @@ def approximation(value: Number, digits: int) -> Link | None:
 
 def held(value: Number) -> Expr:
     """A point of the feature space; a long one is kept whole, to be named."""
+    if isinstance(value, Clipped):
+        return value
     point = value if isinstance(value, Expr) and is_infinite(value) else exact(value)
     long = not isinstance(point, NAMED) and length(point) > (SHORT if point.is_Rational else 12)
     return Held(point) if long else point
@@ -122,6 +124,8 @@ class Wording:
                 ends = map(self.region, (*parts[:2], parts[-1]))
                 return tex(r"#1 \cup #2 \cup \dots \cup #3 \text{ (#4 parts)}", *ends, len(parts))
         features = set(self.features)
+        if self.statement.partition_key == "tree":
+            condition = rewrite(condition, lambda side: Clipped(side) if Clipped.suits(side) else side)
         return rewrite(condition, lambda side: held(side) if features.isdisjoint(side.free_symbols) else side)
 
     def test(self, condition: Condition) -> Condition | Formula:

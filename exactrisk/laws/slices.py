@@ -130,7 +130,9 @@ def _orders(block: Block, axes: Sequence[Axis], formulas: Sequence[Expr] = ()) -
     def effort(order: Sequence[Axis]) -> float:
         y, is_counted = order[-1].x, bool(order[-1].line.lattice) and not order[0].line.lattice
         awkward = any(not (is_polynomial(factor, y) or isinstance(factor, sympy.exp)) for factor in factors)
-        return max((_difficulty(form, y) for form in block), default=0) + 100 * is_counted + awkward / 2
+        # A feature with bounds of its own is best outermost, where they cut no curve.
+        depth = sum(place for place, axis in enumerate(order) if axis.x in block)
+        return max((_difficulty(form, y) for form in block), default=0) + 100 * is_counted + awkward / 2 + depth / 10
 
     found = [order for order in sorted(permutations(axes), key=effort) if effort(order) < 100]
     return found[:2]

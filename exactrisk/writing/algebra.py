@@ -2,13 +2,14 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
+from decimal import ROUND_DOWN, Context
 from typing import Any
 
 import sympy
 from flint import fmpz
 from sympy import Add, Expr, Mul, Pow, Rational, S
 
-from exactrisk.derivation.formulas import Held
+from exactrisk.derivation.formulas import Clipped, Held
 from exactrisk.writing.normal import Phi, error_function, through_phi
 from exactrisk.writing.spelling import Binding, Piece, Plain
 
@@ -74,6 +75,10 @@ class Algebra:
     def _write(self, expr: Expr) -> Piece:
         if expr in self.names:
             return self.names[expr]
+        if isinstance(expr, Clipped):
+            value = expr.args[0]
+            cut = Context(max(5, len(str(int(abs(value)))) + 1), ROUND_DOWN).divide(abs(value.p), value.q)
+            return self._signed(value.p < 0, Piece(f"{cut:f}" + self.spelling.notation(r"{\dots}").strip()))
         if isinstance(expr, Held):
             return self.write(expr.args[0])
         if expr.is_Rational:

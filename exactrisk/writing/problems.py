@@ -12,7 +12,9 @@ import tomli_w
 from sympy import Symbol
 from sympy.printing.str import StrPrinter
 
+from exactrisk.derivation.formulas import Clipped
 from exactrisk.errors import InvalidProblem, Unsupported
+from exactrisk.exact.digits import decimal
 from exactrisk.exact.numbers import Number, expression
 from exactrisk.laws.named import Law, Mixture, Named, Truncated
 from exactrisk.laws.stated import ByClasses, ByCounts, Density, Independent, PmfFormula, PmfTable, Rows, StatedLaw
@@ -41,6 +43,8 @@ class _Printer(StrPrinter):
 
 
 def _formula(value: Number) -> str:
+    if Clipped.suits(exact := expression(value)) and exact.q < 1 << 100:
+        return decimal(exact, 200)  # a fitted tree's threshold, to its last digit
     return _Printer({"order": "none"}).doprint(expression(value)).replace("**", "^")
 
 
