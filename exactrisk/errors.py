@@ -15,7 +15,8 @@ class ExactRiskError(Exception):
         self.key = key
 
     def __str__(self) -> str:
-        return f"{self.key}: {self.message}" if self.key else self.message
+        key = self.key if len(self.key or "") < 120 else f"{self.key:.100}..."
+        return f"{key}: {self.message}" if key else self.message
 
 
 class InvalidProblem(ExactRiskError, ValueError):

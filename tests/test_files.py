@@ -93,3 +93,8 @@ def test_a_workbook_is_not_a_csv_file(tmp_path):
 def test_a_problem_pasted_from_a_page(tmp_path, text):
     (path := tmp_path / "problem.toml").write_bytes(text.encode())
     assert read_problem_file(path) == {"eta": "x", "cuts": [1]}
+
+
+def test_a_decimal_point_in_a_bare_key(tmp_path):
+    (path := tmp_path / "problem.toml").write_text("classes.0.pmf = { 0.5 = 0.25, 0.75 = 0.5, -1.5 = 0.25 }")
+    assert read_problem_file(path) == {"classes": {"0": {"pmf": {"0.5": "0.25", "0.75": "0.5", "-1.5": "0.25"}}}}

@@ -60,7 +60,7 @@ def test_substituting_equals_solving_inside_and_on_the_edge_of_every_regime(seed
 
 def test_the_free_cut():
     solution = Problem(**FREE_CUT).solve()
-    assert (solution.excess - (t - Rational(1, 2)) ** 2).expand() == 0
+    assert solution.excess == (t - Rational(1, 2)) ** 2
     assert solution.cells[0].q == t / 2 and solution.cells[0].region == Interval.Ropen(0, t)
     assert len(solution.cases) == 1 and solution.at(t="2/5").excess == Rational(1, 100)
 

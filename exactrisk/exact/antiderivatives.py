@@ -369,7 +369,11 @@ def _is_hopeless(kernel: Expr, place: Place) -> bool:
 def _kernel(kernel: Expr, place: Place) -> Expr | None:
     if place.depth > _DEEPEST or _is_hopeless(kernel, place):
         return None
+    if not place.depth:
+        place.dead_ends.clear()
     for rule in _RULES:
+        if place.depth and len(place.dead_ends) > _MOST_DEAD_ENDS:
+            break
         try:
             if (found := rule(kernel, place)) is not None:
                 return None if _is_unwieldy(found, place.x) else found

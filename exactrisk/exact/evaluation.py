@@ -1,19 +1,22 @@
 """Putting values into formulas. Kinks are resolved by proved signs, and results take one canonical form."""
 
+import operator
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from functools import reduce
 from typing import Any
 
 import sympy
-from flint import fmpq, fmpq_poly
+from flint import fmpq, fmpq_poly, fmpz
 from sympy import Add, Expr, Mul, Rational, S, Symbol, erf, erfc, exp, log
 
+from exactrisk import limits
 from exactrisk.errors import InvalidProblem, Unsupported
-from exactrisk.exact.algebra import BINDERS, X, expanded, polynomial_formula, rational_polynomial, symbols_of
+from exactrisk.exact.algebra import BINDERS, X, expanded, polynomial_formula, rational_polynomial, split, symbols_of
 from exactrisk.exact.balls import ball
 from exactrisk.exact.fields import cancelled, factors, prime_powers
 from exactrisk.exact.named import Root, Special, named_integral, named_root, named_sum, opened
-from exactrisk.exact.numbers import Number, expression, number
+from exactrisk.exact.numbers import Number, expression, number, times
 from exactrisk.exact.signs import ball_sign, compare, floor, sign
 
 KINKS = (sympy.Abs, sympy.sign, sympy.floor, sympy.ceiling, sympy.Min, sympy.Max, sympy.Piecewise)
@@ -51,8 +54,16 @@ def logarithm(value: Expr) -> Expr:
     return Add(*parts)
 
 
+def _check_size(base: Number, power: Number) -> None:
+    base, power = number(base), number(power)
+    if type(base) is fmpq and type(power) is fmpq and abs(base) not in (0, 1):
+        digits = int((abs(power) * base.height_bits() * 3 / 10).floor())
+        limits.enforce(digits, limits.WORKING_DIGITS, "digits in a power")
+
+
 def radical(value: Expr, power: Expr) -> Expr:
     """A power of a nonnegative value, with whole powers of its factors taken out."""
+    _check_size(value, power)
     if value.is_Rational or not power.is_Rational:
         return value**power
     if sign(value) == 0:
@@ -86,6 +97,7 @@ def exponential(value: Expr) -> Expr:
         if isinstance(rest, sympy.LambertW):
             outside.append((rest.args[0] / rest) ** share)
         elif isinstance(rest, log):
+            _check_size(rest.args[0], share)
             outside.append(rest.args[0] ** share)
         else:
             kept.append(term)
@@ -132,6 +144,7 @@ def branch(kink: Expr, values: Mapping[Symbol, Number]) -> Expr:
 
 
 def _power(base: Expr, power: Expr, careful: bool) -> Expr:
+    _check_size(base, power)
     if power.is_Integer and power.p >= 0:
         return base**power
     if careful or not power.is_Integer:
@@ -243,15 +256,33 @@ def value_at(formula: Expr, values: Mapping[Symbol, Number], careful: bool = Tru
     return number(expanded(substitute(formula, values, careful=careful)))
 
 
+def _in_rationals(formula: Expr, point: fmpq) -> fmpq:
+    """The value of a formula in one symbol without leaving FLINT. Raises TypeError where it may not be rational."""
+    if formula.is_Rational or formula.is_Symbol:
+        return number(formula) if formula.is_Rational else point
+    if not isinstance(formula, Add | Mul | sympy.Pow | sympy.factorial | sympy.binomial):
+        raise TypeError
+    first, *rest = parts = [_in_rationals(part, point) for part in formula.args]
+    if formula.is_Add or formula.is_Mul:
+        return reduce(operator.add if formula.is_Add else operator.mul, parts)
+    if formula.is_Pow and rest[0].q == 1:
+        _check_size(first, rest[0])
+        return first ** int(rest[0].p)
+    if formula.is_Pow or any(part.q != 1 or not 0 <= part <= limits.TERMS for part in parts):
+        raise TypeError
+    return fmpq(fmpz.bin_uiui(first.p, rest[0].p) if rest else fmpz.fac_ui(first.p))
+
+
 def tabulator(formula: Expr, x: Symbol) -> Callable[[Number], Number]:
-    """`value_at` for many points. A ratio of rational polynomials never leaves FLINT."""
-    top, bottom = rational_polynomial(formula, x), X**0
-    if top is None and formula.is_rational_function(x):
-        top, bottom = (rational_polynomial(part, x) for part in formula.as_numer_denom())
+    """`value_at` for many points."""
+    constant, varying = split(formula, x)
+    polynomial, scale = rational_polynomial(varying, x), value_at(constant, {})
+    is_plain = symbols_of(varying) <= {x}
 
     def value(point: Number) -> Number:
-        if top is not None and bottom is not None and type(point) is fmpq and (below := bottom(point)):
-            return top(point) / below
+        if is_plain and type(point) is fmpq:
+            with suppress(TypeError, ZeroDivisionError):
+                return times(scale, _in_rationals(varying, point) if polynomial is None else polynomial(point))
         return value_at(formula, {x: point})
 
     return value
@@ -261,7 +292,7 @@ def minimal_polynomial(generator: Expr) -> fmpq_poly | None:
     """A polynomial that an isolated algebraic number or a root of a rational satisfies."""
     if isinstance(generator, sympy.CRootOf):
         return fmpq_poly([int(c) for c in reversed(generator.poly.all_coeffs())])
-    if generator.is_Pow and generator.base.is_Rational and generator.exp.is_Rational:
+    if generator.is_Pow and generator.base.is_Rational and generator.exp.is_Rational and generator.exp.q < 1000:
         return X**generator.exp.q - number(generator.base**generator.exp.p)
     return None
 

@@ -105,7 +105,7 @@ def _equation(generator: Expr, u: Symbol) -> Expr | None:
     """A polynomial in u that an algebraic part of a formula satisfies."""
     if (polynomial := minimal_polynomial(generator)) is not None:
         return polynomial_formula(polynomial, u)
-    if generator.is_Pow and generator.exp.is_Rational and generator.exp.q > 1 and not generator.base.is_Symbol:
+    if generator.is_Pow and generator.exp.is_Rational and 1 < generator.exp.q < 1000 and not generator.base.is_Symbol:
         return u**generator.exp.q - generator.base**generator.exp.p
     if isinstance(generator, Root):
         h, x, *_ = opened(generator)

@@ -11,7 +11,7 @@ from exactrisk.errors import Undecided, Unsupported
 from exactrisk.exact.algebra import expanded, linear, parts_in, symbols_of, terms
 from exactrisk.exact.balls import can_enclose
 from exactrisk.exact.charts import sign_at
-from exactrisk.exact.evaluation import substitute, value_at
+from exactrisk.exact.evaluation import substitute, tabulator, value_at
 from exactrisk.exact.expansions import Inconclusive
 from exactrisk.exact.fields import cancelled, factors
 from exactrisk.exact.integrals import confirms, integrate
@@ -81,7 +81,10 @@ def _tail_over_line(kernel: Expr, n: Symbol, first: int) -> Number | None:
 
 def _head(term: Expr, n: Symbol, first: int, last: int) -> Number:
     limits.enforce(last - first, limits.TERMS, "terms in a sum")
-    return total(value_at(term, {n: fmpq(k)}) for k in range(first, last + 1))
+    kernels = [(c, tabulator(kernel, n)) for kernel, c in terms(term, n).items()]
+    if last - first < _SHORT or is_kinked(term, n):
+        kernels = [(S.One, tabulator(term, n))]
+    return total(times(number(c), total(value(fmpq(k)) for k in range(first, last + 1))) for c, value in kernels)
 
 
 def _general(term: Expr, n: Symbol, first: int) -> Number | None:
@@ -108,6 +111,8 @@ def _to_infinity(term: Expr, n: Symbol, first: int) -> Number:
         if value is None:
             raise Undecided(f"the sum of {term} could not be found for all values of the parameters.")
         return value
+    if type(value) is fmpq and not term.has(*_FACTORIALS):
+        return value  # a geometric series, by algebra alone
     value = _general(term, n, first) if value is None else value
     if value is not None and confirms(value, lambda bits, s: enclose_sum(term, n, fmpq(first), INFINITY, bits, s)):
         return value

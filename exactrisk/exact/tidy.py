@@ -10,7 +10,7 @@ from exactrisk.errors import ExactRiskError
 from exactrisk.exact.algebra import BINDERS, expanded, rational_polynomial, size, symbols_of
 from exactrisk.exact.balls import ball, to_rational
 from exactrisk.exact.evaluation import minimal_polynomial, polynomial_at
-from exactrisk.exact.fields import cancelled, factored
+from exactrisk.exact.fields import cancelled, factored, factors
 from exactrisk.exact.identities import is_zero
 from exactrisk.exact.merging import merge_integrals
 from exactrisk.exact.named import Root, Special
@@ -83,6 +83,13 @@ def _as_rational(value: Expr) -> Expr | None:
     return expression(guess) if guess.q < 2**28 and is_zero(value - expression(guess)) else None
 
 
+def _monic(value: Expr) -> Expr:
+    """(t - 1/2)^2 for (2t - 1)^2/4."""
+    constant, found = factors(value)
+    leads = [next((t.as_coeff_Mul()[0] for t in Add.make_args(f) if symbols_of(t)), 1) for f, _ in found]
+    return Mul(constant, *[lead**n * (f / lead) ** n for (f, n), lead in zip(found, leads, strict=True)])
+
+
 def _collected(value: Expr) -> Expr:
     """Terms with the same transcendental part together, each coefficient factored."""
     groups: dict[Expr, list[Expr]] = {}
@@ -102,7 +109,7 @@ def _shortest(value: Expr) -> Expr:
     if size(value) < _LONGEST_TO_FACTOR and (symbols_of(value) or denominators) and not (value.is_Atom or intricate):
         forms += [_rationalised(short := cancelled(value)), expanded(short)]
         if not value.has(exp):
-            forms.append(factored(value))
+            forms += [factored(value), _monic(value)]
         if symbols_of(value) and value.has(sympy.Function, sympy.E, Root):
             forms.append(_collected(value))
     if not symbols_of(value) and size(value) < _LONGEST_TO_FACTOR and value.is_Add:

@@ -8,7 +8,7 @@ from flint import fmpq
 from sympy import Add, Expr, S, Symbol
 
 from exactrisk.errors import ExactRiskError, InvalidProblem, Unsupported, blame
-from exactrisk.exact.algebra import terms
+from exactrisk.exact.algebra import rational_polynomial, terms
 from exactrisk.exact.evaluation import Undefined, substitute, tabulator, value_at
 from exactrisk.exact.identities import is_zero
 from exactrisk.exact.numbers import ONE, ZERO, Number, expression, is_infinite, minus, number, times, total
@@ -44,8 +44,8 @@ def _smooth(formula: Expr, x: Symbol, part: Span) -> Iterator[tuple[Span, Expr]]
 
 
 def _vanishes(formula: Expr, x: Symbol) -> bool:
-    if formula.is_Rational:
-        return formula == 0
+    if (polynomial := rational_polynomial(formula, x)) is not None:
+        return bool(polynomial.is_zero())
     found = terms(formula, x)
     return all(sign(c) == 0 for c in found.values()) or (formula.has(sympy.sin, sympy.cos) and is_zero(formula))
 

@@ -63,7 +63,8 @@ class Marginal:
         atoms = list(self.atoms)
         for first, formula in self.lattices:
             limits.enforce(start - first, limits.TERMS, "integers to list")
-            atoms += [(fmpq(n), value_at(formula, {x: fmpq(n)})) for n in range(first, start)]
+            value = tabulator(formula, x)
+            atoms += [(fmpq(n), value(fmpq(n))) for n in range(first, start)]
         return Marginal(self.densities, atoms, [(start, formula) for _, formula in self.lattices])
 
     def within(self, region: Intervals, x: Symbol) -> Marginal:
@@ -144,7 +145,8 @@ def _integers(formula: Expr, x: Symbol, region: Intervals) -> Marginal:
             law.lattices.append((first, formula))
             continue
         last = floor(hi) if stop == ABOVE else -floor(-hi) - 1
-        limits.enforce(last - first, limits.CELLS, "points in a support")
+        most = limits.CELLS if formula.is_rational_function(x) else limits.INTEGERS
+        limits.enforce(last - first, most, "points in a support")
         law.atoms += [(fmpq(n), value(fmpq(n))) for n in range(first, last + 1)]
     return law
 
@@ -154,7 +156,8 @@ def _named(law: Named, x: Symbol) -> Marginal:
     if law.kind == "atoms":
         return Marginal(atoms=[(value_at(point, {}), value_at(mass, {})) for point, mass in law.atoms])
     lo, hi = (end if is_infinite(end) else value_at(end, {}) for end in law.support)
-    if law.kind == "integers" and not is_infinite(hi) and symbols_of(law.formula(x)) != {x}:
+    if law.kind == "integers" and not is_infinite(hi) and symbols_of(law.formula(x)) - {x}:
+        limits.enforce(floor(hi) - floor(lo), limits.DEGREE, "points in a support with parameters")
         return Marginal(atoms=[(fmpq(n), number(law.formula(Integer(n)))) for n in range(floor(lo), floor(hi) + 1)])
     formula = substitute(law.formula(x), {}, frozenset([x]))
     if law.kind == "integers":
@@ -175,9 +178,9 @@ def unchecked(law: Density | PmfFormula | PmfTable, space: Space) -> Marginal:
     return Marginal([(part, f) for region, f in parts for part in region.spans if compare(part[0][0], part[1][0])])
 
 
-def _checked(law: Marginal, space: Space) -> Marginal:
+def _checked(law: Marginal, space: Space, is_density: bool) -> Marginal:
     (x,) = space.features
-    noun = "density" if law.densities else "probability"
+    noun = "density" if is_density else "probability"
     witnesses = [(negative_point(f, x, start[0], stop[0]), f) for (start, stop), f in law.densities]
     witnesses += [(n, f) for first, f in law.lattices for n, _, side in sign_runs(f, x, first) if side < 0]
     witnesses += [(point, expression(mass)) for point, mass in law.atoms if sign(mass) < 0]
@@ -187,7 +190,7 @@ def _checked(law: Marginal, space: Space) -> Marginal:
             raise InvalidProblem(
                 f"a {noun} cannot be negative, but it is {value} at {x} = {space.coordinate(x, point)}."
             )
-    what = "the density integrates to" if law.densities else "the probabilities add up to"
+    what = "the density integrates to" if is_density else "the probabilities add up to"
     advice = ' To solve for a constant k in it, add normalize = "k".' if law.densities or law.lattices else ""
     try:
         require_unit(law.mass(x), what, advice)
@@ -217,7 +220,7 @@ def marginal(law: StatedLaw, space: Space) -> Marginal:
             return kept.scaled(number(1 / expression(mass)))
         case Density() | PmfFormula() | PmfTable():
             try:
-                return _checked(unchecked(law, space), space)
+                return _checked(unchecked(law, space), space, isinstance(law, Density))
             except Undefined as error:
                 raise InvalidProblem(f"the formula is undefined on part of the support: {error.message}") from None
     raise InvalidProblem(f"this law has several features, but the problem has only {x}.")

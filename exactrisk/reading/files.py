@@ -49,7 +49,19 @@ def read_problem_file(path: str | PathLike[str]) -> dict[str, Any]:
         if isinstance(error, InvalidProblem):
             raise
         raise LimitExceeded(f"a number is too large: the limit is {limits.NUMBER_DIGITS:,} digits.") from None
-    return keys
+    return _with_decimal_points(keys)
+
+
+def _with_decimal_points(table: dict[str, Any], holds_points: bool = False) -> dict[str, Any]:
+    """TOML reads the bare key 0.5 as a table 0 with the key 5."""
+    mended = {}
+    for key, value in table.items():
+        if holds_points and isinstance(value, dict) and all(re.fullmatch(r"-?\d+\.\d+", f"{key}.{k}") for k in value):
+            mended |= {f"{key}.{places}": entry for places, entry in value.items()}
+        else:
+            nested = isinstance(value, dict) and key != "tree"
+            mended[key] = _with_decimal_points(value, key in ("pmf", "eta", "counts")) if nested else value
+    return mended
 
 
 def _unpasted(text: str) -> str:

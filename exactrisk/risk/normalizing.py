@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from exactrisk.errors import InvalidProblem, LimitExceeded
 from exactrisk.exact.algebra import symbols_of
+from exactrisk.regions.conditions import ALWAYS
 from exactrisk.regions.regimes import Values, regimes
 from exactrisk.regions.symbolic import in_words
 from exactrisk.risk.statement import Statement, measures_of
@@ -32,7 +33,8 @@ def normalized(statement: Statement) -> Statement:
         return statement.at(valid[0].pinned)
     if valid:
         where = " or ".join(in_words(regime.condition) for regime in valid[:4])
-        raise InvalidProblem(f"the law is valid for {where}, so that does not determine {names}.", "normalize")
+        where = f"for {where}" if any(regime.condition != ALWAYS for regime in valid) else "whatever its value"
+        raise InvalidProblem(f"this does not determine {names}: the law is valid {where}.", "normalize")
     faults = [regime.result for regime in found if regime.result and regime.result.key == "eta"]
     if faults:
         raise faults[0]
