@@ -55,5 +55,7 @@ if __name__ == "__main__":
             counts[verdict] += 1
             if detail:
                 print(verdict, detail, flush=True)
+            if counts.total() % 100 == 0:
+                print(dict(counts), file=sys.stderr, flush=True)
     print(f"seed {options.seed}:", ", ".join(f"{count} {verdict}" for verdict, count in counts.most_common()))
     sys.exit(any(not verdict.startswith("right") for verdict in counts))

@@ -148,6 +148,47 @@ def unit_polynomial(rng):
     return Law(f"Beta({a}, {b})", lambda x: c * x ** (a - 1) * (1 - x) ** (b - 1), 0, 1)
 
 
+def poisson(rng):
+    m = fraction(rng, 0.5, 12)
+    return Law(f"Poisson({m})", lambda n: mp.exp(-real(m)) * real(m) ** n / mp.factorial(n), -1)
+
+
+def geometric(rng):
+    p, start = F(rng.randint(3, 9), 10), rng.randint(0, 1)
+    return Law(f"Geometric({p}, start={start})", lambda n: real(p) * real(1 - p) ** (n - start), start - 1)
+
+
+def binomial(rng):
+    size, p = rng.randint(1, 30), F(rng.randint(1, 9), 10)
+    text = f"Binomial({size}, {p})"
+    return Law(text, lambda n: mp.binomial(size, n) * real(p) ** n * real(1 - p) ** (size - n), -1, size + 1)
+
+
+def die(rng):
+    a = rng.randint(0, 3)
+    b = a + rng.randint(1, 9)
+    return Law(f"DiscreteUniform({a}, {b})", lambda n: mp.one / (b - a + 1), a - 1, b + 1)
+
+
+def saturating(rng):
+    c, r = rng.randint(1, 4), F(rng.randint(1, 9), 10)
+    return rng.choice(
+        [
+            (f"x/(x + {c})", lambda x: mp.mpf(x) / (x + c)),
+            (f"({r})^x", lambda x: real(r) ** x),
+            (f"min(1, x/{c + 3})", lambda x: min(1, mp.mpf(x) / (c + 3))),
+        ]
+    )
+
+
+def steps(rng):
+    edges = sorted({fraction(rng, -1, 3) for _ in range(rng.randint(1, 3))})
+    values = [F(rng.randint(0, 10), 10) for _ in range(len(edges) + 1)]
+    table = dict(zip([*(f"x < {edge}" for edge in edges), "otherwise"], map(str, values), strict=True))
+    return table, lambda x: real(values[sum(real(edge) <= x for edge in edges)]), *edges
+
+
+COUNTING = [poisson, geometric, binomial, die]
 ANY = [normal, laplace, cauchy, logistic, student, uniform, triangular, gamma, lognormal, weibull, pareto, beta]
 BY_CLASSES = {
     "normals": [normal],
@@ -156,9 +197,13 @@ BY_CLASSES = {
     "lifetimes": [gamma, weibull, lognormal, pareto],
     "locations": [laplace, cauchy, logistic, student, normal],
     "bounded": [beta, uniform, triangular],
+    "counts": COUNTING,
+    "finite counts": [binomial, die],
 }
 BY_ETA = {
     "polynomials": ([unit_polynomial], [bernstein]),
+    "steps": (ANY, [steps]),
+    "counts with eta": (COUNTING, [saturating, steps]),
     "waves": ([uniform, triangular, beta], [wave]),
     "rational": (ANY, [rational]),
     "logistic": ([*ANY, normal_mixture], [sigmoid]),
@@ -173,6 +218,7 @@ class Drawn:
     laws: list
     densities: list
     costs: list
+    is_discrete: bool
 
 
 def draw(rng, family):
@@ -185,9 +231,10 @@ def draw(rng, family):
         keys = {"classes": {str(k): {"prior": str(p), "distribution": law.text} for k, (p, law) in enumerate(pairs)}}
         densities = [lambda x, p=p, law=law: real(p) * law(x) for p, law in pairs]
     else:
-        law, (text, eta) = (rng.choice(choices)(rng) for choices in BY_ETA[family])
+        law, (text, eta, *jumps) = (rng.choice(choices)(rng) for choices in BY_ETA[family])
+        law.marks += jumps
         laws, keys = [law], {"distribution": law.text, "eta": text}
-        densities = [lambda x: law(x) * (1 - eta(x)), lambda x: law(x) * eta(x)]
+        densities = [lambda x: (f := law(x)) and f * (1 - eta(x)), lambda x: (f := law(x)) and f * eta(x)]
     count = len(densities)
     costs = [[F(d != k) for k in range(count)] for d in range(count)]
     if rng.random() < 0.4:
@@ -198,7 +245,7 @@ def draw(rng, family):
             keys["costs"]["reject"] = str(costs[-1][0])
     lo, hi = max(min(law.lo for law in laws), -3), min(max(law.hi for law in laws), 4)
     keys["cuts"] = sorted({fraction(rng, float(lo), float(hi), (4, 5, 10)) for _ in range(rng.randint(1, 3))})
-    return Drawn(keys, laws, densities, costs)
+    return Drawn(keys, laws, densities, costs, "counts" in family)
 
 
 def _switches(best, a, b, first, last):
@@ -212,38 +259,37 @@ def _switches(best, a, b, first, last):
     return _switches(best, a, middle, first, label) + _switches(best, middle, b, label, last)
 
 
+def _stretches(drawn, best, hints):
+    """The left end and the class masses of stretches on which the cell and the best decision stay the same."""
+    lo, hi = min(law.lo for law in drawn.laws), max(law.hi for law in drawn.laws)
+    ends = [end for law in drawn.laws for end in (law.lo, law.hi)]
+    fixed = set(map(real, [*drawn.keys["cuts"], *ends, *(mark for law in drawn.laws for mark in law.marks)]))
+    a, b = mp.asinh(max(lo, -1e7) * 8), mp.asinh(min(hi, 1e7) * 8)
+    grid = {mp.sinh(a + (b - a) * (k + mp.e / 7) / 300) / 8 for k in range(300)}
+    grid |= {mp.mpf(x) * (1 + step) + step / 1e9 for x in (*fixed, *hints) for step in (-1e-9, 1e-9)}
+    labelled = [(x, best(x)) for x in sorted(x for x in grid if lo < x < hi)]
+    switches = [s for (a, first), (b, last) in pairwise(labelled) for s in _switches(best, a, b, first, last)]
+    switches = [s for s in switches if all(abs(s - x) > 1e-16 for x in fixed)]
+    points = sorted(x for x in {*fixed, *switches, -1000, -100, -30, -10, -4, 4, 10, 30, 100, 1000} if lo <= x <= hi)
+    for left, right in pairwise(points):
+        smooth = all(abs(point - end) > 1e-3 for point in (left, right) for end in ends)
+        yield left, [_quad(g, left, right, smooth) for g in drawn.densities]
+
+
 def truth(drawn, hints=()):
-    """The risk, the Bayes risk and each p_j by quadrature. `hints` only add places to look for a change of decision."""
-    costs = [list(map(real, row)) for row in drawn.costs]
+    """The risk, the Bayes risk and each p_j. `hints` only add places to look for a change of decision."""
+    costs, cuts = [list(map(real, row)) for row in drawn.costs], list(map(real, drawn.keys["cuts"]))
 
     def risks(masses):
         return [sum(c * m for c, m in zip(row, masses, strict=True)) for row in costs]
 
     def best(x):
         found = risks([g(x) for g in drawn.densities])
-        return found.index(min(found))
+        return next(d for d, risk in enumerate(found) if risk <= min(found) * (1 + mp.mpf(10) ** -27))
 
-    lo, hi = min(law.lo for law in drawn.laws), max(law.hi for law in drawn.laws)
-    cuts = list(map(real, drawn.keys["cuts"]))
-    fixed = {*cuts, *(real(m) for law in drawn.laws for m in (law.lo, law.hi, *law.marks))}
-    a, b = mp.asinh(max(lo, -1e7) * 8), mp.asinh(min(hi, 1e7) * 8)
-    grid = {mp.sinh(a + (b - a) * (k + mp.e / 7) / 300) / 8 for k in range(300)}
-    grid |= {mp.mpf(x) * (1 + step) + step / 1e9 for x in (*fixed, *hints) for step in (-1e-9, 1e-9)}
-    grid = sorted(x for x in grid if lo < x < hi)
-    labels = list(map(best, grid))
-    switches = [
-        s
-        for pair in pairwise(zip(grid, labels, strict=True))
-        for s in _switches(best, *(p[i] for i in (0, 1) for p in pair))
-    ]
-    switches = [s for s in switches if all(abs(s - x) > 1e-17 for x in fixed)]
-    points = sorted(x for x in {*fixed, *switches, -1000, -100, -30, -10, -4, 4, 10, 30, 100, 1000} if lo <= x <= hi)
+    integers = ((n, [g(n) for g in drawn.densities]) for n in range(200))
     cells, bayes = [[0] * len(drawn.densities) for _ in range(len(cuts) + 1)], 0
-    for left, right in pairwise(points):
-        smooth = all(
-            abs(end - law_end) > 1e-3 for end in (left, right) for law in drawn.laws for law_end in (law.lo, law.hi)
-        )
-        masses = [_quad(g, left, right, smooth) for g in drawn.densities]
+    for left, masses in integers if drawn.is_discrete else _stretches(drawn, best, hints):
         bayes += min(risks(masses))
         cell = cells[sum(cut <= left for cut in cuts)]
         cell[:] = [total + mass for total, mass in zip(cell, masses, strict=True)]

@@ -1,7 +1,20 @@
 """Problems with known answers: the chapter's, and one for each trap."""
 
 import pytest
-from sympy import CRootOf, FiniteSet, Integral, Interval, LambertW, N, Rational, Symbol, Union, count_ops, sympify
+from sympy import (
+    CRootOf,
+    FiniteSet,
+    Float,
+    Integral,
+    Interval,
+    LambertW,
+    N,
+    Rational,
+    Symbol,
+    Union,
+    count_ops,
+    sympify,
+)
 
 from exactrisk import Problem
 
@@ -86,6 +99,10 @@ KNOWN = {
         {"density": "k max(0, sin(x)) exp(-x)", "support": "x > 0", "normalize": "k", "eta": 0.3, "cuts": [4, 5]},
         {"p2": "0", "q2": None, "bayes_risk": "3/10"},
     ),
+    "ratio of arctangents": (
+        {"distribution": "Cauchy(0, 1)", "eta": {"x < 3": "3/10", "otherwise": 0}, "cuts": [2]},
+        {"q2": "3*(atan(3) - atan(2))/(5*(pi - 2*atan(2)))"},
+    ),
     "zeta": ({"pmf": "6/(pi x)^2", "support": "{1, 2, ...}", "eta": "1/x"}, {"bayes_risk": "6*(zeta(3) - 1)/pi**2"}),
     "unequal variances": (
         {"classes": halves("N(3, 1)", "N(4, 3^2)")},
@@ -129,7 +146,7 @@ def assert_same(found, expected):
         assert found == right
     else:
         assert abs(N(found / right, 60) - 1) < 1e-50
-        assert not found.has(Integral) and count_ops(found) <= 2 * count_ops(right) + 4
+        assert not found.has(Integral, Float) and count_ops(found) <= 2 * count_ops(right) + 4
 
 
 @pytest.mark.parametrize("name", KNOWN)

@@ -86,7 +86,7 @@ def _as_rational(value: Expr) -> Expr | None:
 def _monic(value: Expr) -> Expr:
     """(t - 1/2)^2 for (2t - 1)^2/4."""
     constant, found = factors(value)
-    leads = [next((t.as_coeff_Mul()[0] for t in Add.make_args(f) if symbols_of(t)), 1) for f, _ in found]
+    leads = [next((t.as_coeff_Mul()[0] for t in Add.make_args(f) if symbols_of(t)), sympy.S.One) for f, _ in found]
     return Mul(constant, *[lead**n * (f / lead) ** n for (f, n), lead in zip(found, leads, strict=True)])
 
 
@@ -109,7 +109,7 @@ def _shortest(value: Expr) -> Expr:
     if size(value) < _LONGEST_TO_FACTOR and (symbols_of(value) or denominators) and not (value.is_Atom or intricate):
         forms += [_rationalised(short := cancelled(value)), expanded(short)]
         if not value.has(exp):
-            forms += [factored(value), _monic(value)]
+            forms += [factored(value), *([_monic(value)] if symbols_of(value) else [])]
         if symbols_of(value) and value.has(sympy.Function, sympy.E, Root):
             forms.append(_collected(value))
     if not symbols_of(value) and size(value) < _LONGEST_TO_FACTOR and value.is_Add:
