@@ -88,6 +88,8 @@ def rational_primitive(kernel: Expr, x: Symbol, side: Side) -> Expr | None:
     below = [(factor, -count) for factor, count in found if count < 0 and x in symbols_of(factor)]
     above = Mul(constant, *[factor**count for factor, count in found if (factor, -count) not in below])
     top, *bases = _polynomials(x, expanded(above), *[factor for factor, _ in below])
+    if len(bases) > 1 and max(base.degree() for base in bases) > _HIGHEST_BINOMIAL:
+        return None  # found the long way too, but only after partial fractions of that degree
     if symbols_of(kernel) != {x} and _degenerate(bases):
         return None
     powers = [base**count for base, (_, count) in zip(bases, below, strict=True)]
