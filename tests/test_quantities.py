@@ -379,3 +379,9 @@ def test_chernoff_on_many_points():
     counts = [[rng.randint(1, 50), rng.randint(1, 50)] for _ in range(80)]
     right = discretised.chernoff(*(np.array(counts).T / np.sum(counts)))
     assert float(decimal(solved(counted(counts), "chernoff").asked["chernoff"], 15)) == pytest.approx(right, abs=1e-12)
+
+
+def test_a_root_of_a_long_polynomial():
+    keys, table = on_unit("1 - 3x + 9x^2 - 10x^3 + 15x^4/4", lambda x: 1 - 3 * x + 9 * x**2 - 10 * x**3 + 15 * x**4 / 4)
+    found = solved(keys, "bhattacharyya").asked["bhattacharyya"]
+    assert float(decimal(found, 30)) == pytest.approx(np.sqrt(np.prod(table(), axis=0)).sum(), abs=1e-6)

@@ -26,7 +26,7 @@ from exactrisk.exact.zeros import sign_chart
 Real = Callable[[fmpq], arb]
 
 SPARE_BITS = 64
-"""Callers ask for about this many bits more than they need. A root of integrals is too dear to be given them."""
+"""Callers ask for about this many bits more than they need. Nested integrals are too dear to be given them."""
 
 _MOST_STEPS = 400
 _MOST_TO_SOLVE = 60
@@ -245,7 +245,7 @@ def enclose_nested(value: Expr, bits: int) -> arb:
     known, bits = _enclosures(value), 32 * -(-bits // 32)
     formula, x, lo, hi = opened(value)
     lo, hi = number(lo), number(hi)
-    if isinstance(value, Root) and any(isinstance(part, Integral) for part in _inner(formula, x)):
+    if any(isinstance(part, Integral) for part in (value, *_inner(formula, x))):
         bits = max(min(bits, SPARE_BITS), bits - SPARE_BITS)
     with precision(bits + 60):
         if (most := max(known, default=0)) >= bits:

@@ -83,8 +83,12 @@ def _product(powers: Iterator[tuple[Expr, Expr]], x: Symbol) -> Expr:
             outside.append(_size(base, x) ** whole)
             alike.setdefault(exponent - whole, []).append(base)
     # A root of 1 - x^2 is seen to have an antiderivative, where the roots of its factors are not.
-    roots = [_size(expanded(Mul(*bases)), x) ** exponent for exponent, bases in alike.items()]
-    return Mul(*outside, *roots, exp(expanded(growth)))
+    # Multiplied out, a longer polynomial would only blur the balls around its values.
+    for exponent, bases in alike.items():
+        whole = expanded(Mul(*bases))
+        is_short = len(coefficients(whole, x) or ()) <= 3 or len(Add.make_args(whole)) <= 2
+        outside += [_size(base, x) ** exponent for base in ([whole] if is_short else bases)]
+    return Mul(*outside, exp(expanded(growth)))
 
 
 def in_factors(formula: Expr, x: Symbol) -> Expr:
