@@ -69,8 +69,12 @@ class Problem(Posed):
         limits.enforce(int(n) * len(self.statement.space.features), limits.DRAWS, "numbers to draw")
         if left := self.statement.parameters:
             raise InvalidProblem(f"give the parameters values first, as in problem.at({left[0]}=...).sample({n}).")
+        try:
+            rng = np.random.default_rng(seed)
+        except (TypeError, ValueError):
+            raise InvalidProblem(f"a seed is a whole number that is not negative, not {seed!r}.") from None
         statement = normalized(self.statement) if self.statement.unknowns else self.statement
-        points, classes = sample(measures_of(statement), int(n), np.random.default_rng(seed))
+        points, classes = sample(measures_of(statement), int(n), rng)
         labels = list(map(public_label, statement.costs.classes))
         return points, np.array(labels if all(isinstance(k, int) for k in labels) else statement.costs.classes)[classes]
 

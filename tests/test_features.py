@@ -54,6 +54,7 @@ CLOSED = [
     (classes("Normal([0, 0], cov=I)", "Normal([0, 0], cov=4*I)"), "1/2 - 3*2**(1/3)/16"),
     (classes("Normal([0, 0], cov=[[1, 0], [0, 4]])", "Normal([0, 0], cov=[[4, 0], [0, 1]])"), "2*atan(1/2)/pi"),
     (classes("Normal([0, 0], cov=[[1, 0], [0, 2]])", "Normal([0, 0], cov=[[2, 0], [0, 1]])"), "2*atan(sqrt(1/2))/pi"),
+    (classes({"c": {"a": 0.5, "b": 0.5}, "y": U}, {"c": {"b": 0.25, "d": 0.75}, "y": U}), "1/8"),
     # An atom outweighs any density: class 0 owns the line x = 0, and the classes tie elsewhere.
     (classes({"x": "0.5*Point(0) + 0.5*Uniform(0, 1)", "y": U}, SQUARE), "1/4"),
 ]
@@ -204,6 +205,11 @@ def test_cells_are_returned_when_the_bayes_risk_is_out_of_reach():
     solution = Problem(distribution={**CUBE, "w": U}, eta="(x^2 + y^2 + z^2 + w^2)/4", cuts={"x": [0.5]}).solve()
     assert (solution.risk, solution.bayes_risk) == (sp.Rational(1, 3), None)
     assert "out of reach" in solution.bayes_unavailable
+
+
+def test_cells_are_returned_under_an_endless_wave():
+    solution = Problem(distribution={"x": N, "y": N}, eta="(1 + cos(x))/2", cuts={"y": [0]}).solve()
+    assert solution.risk == (1 - sp.exp(-sp.S.Half)) / 2
 
 
 def test_boxes_in_forty_features():

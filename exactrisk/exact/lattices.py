@@ -1,6 +1,6 @@
 """Means over two unbounded laws on the integers, within a region that ties them together."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import product
 
 from flint import arb, fmpq
@@ -26,7 +26,8 @@ class LatticeSum(Special):
     def _weights(self, p: Expr, x: Symbol, run: Tuple, bits: int) -> tuple[list[tuple[int, arb]], arb]:
         """The terms of p until what is left of its sum is negligible, and that rest."""
         first, last, whole = run
-        function, found, left = evaluator(p, (x,)), [], ball(whole, bits + 40)
+        function, left = evaluator(p, (x,)), ball(whole, bits + 40)
+        found: list[tuple[int, arb]] = []
         for n in range(int(first), int(first) + _MOST_TERMS):
             if left < arb(2) ** -bits or (not is_infinite(last) and n > last):
                 return found, left
@@ -55,7 +56,7 @@ class LatticeSum(Special):
 
 
 def lattice_sum(
-    formulas: Sequence[Expr], tests: Sequence[tuple[Expr, int]], bound: Number, runs: dict[Symbol, Sequence[Number]]
+    formulas: Sequence[Expr], tests: Sequence[tuple[Expr, int]], bound: Number, runs: Mapping[Symbol, Sequence[Number]]
 ) -> Expr:
     """`formulas` are f, p and q."""
     twins = {x: Symbol(x.name) for x in runs}

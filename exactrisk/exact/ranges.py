@@ -9,6 +9,7 @@ from sympy import Expr, Symbol
 
 from exactrisk.errors import ExactRiskError, Undecided
 from exactrisk.exact.algebra import linear, symbols_of
+from exactrisk.exact.charts import Endless
 from exactrisk.exact.evaluation import value_at
 from exactrisk.exact.fields import factors
 from exactrisk.exact.numbers import INFINITY, ONE, ZERO, Number, is_infinite, number, times, total
@@ -52,17 +53,26 @@ def _of_one(formula: Expr, x: Symbol, lo: Number, hi: Number) -> Range:
     return _hull(values)
 
 
+def _combined(formula: Expr, ranges: list[Range]) -> Range:
+    """The range of a sum or a product, from those of its parts."""
+    if formula.is_Add:
+        return reduce(lambda a, b: (added(a[0], b[0]), added(a[1], b[1])), ranges)
+    return reduce(lambda a, b: _hull([scaled(this, that) for this in a for that in b]), ranges)
+
+
 def _bounds(formula: Expr, box: Mapping[Symbol, Range]) -> Range:
     features = [x for x in symbols_of(formula) if x in box]
+    if len(features) == 1 and (formula.is_Add or formula.is_Mul) and formula.has(sympy.sin, sympy.cos):
+        try:
+            return _of_one(formula, features[0], *box[features[0]])
+        except Endless:
+            return _combined(formula, [_bounds(part, box) for part in formula.args])
     if len(features) < 2:
         return _of_one(formula, features[0], *box[features[0]]) if features else (value_at(formula, {}),) * 2
     if formula.is_Add or formula.is_Mul:
         alone = sympy.sift(formula.args, lambda part: frozenset(symbols_of(part) & box.keys()))
         parts = [p for key, same in alone.items() for p in (same if len(key) > 1 else [formula.func(*same)])]
-        ranges = [_bounds(part, box) for part in parts]
-        if formula.is_Add:
-            return reduce(lambda a, b: (added(a[0], b[0]), added(a[1], b[1])), ranges)
-        return reduce(lambda a, b: _hull([scaled(this, that) for this in a for that in b]), ranges)
+        return _combined(formula, [_bounds(part, box) for part in parts])
     varying = [part for part in formula.args if not box.keys().isdisjoint(symbols_of(part))]
     if len(varying) > 1:
         raise Undecided(f"{formula} could not be bounded.")

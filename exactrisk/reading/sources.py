@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from sympy import Symbol
+from sympy import Expr, Symbol
 
 from exactrisk import limits
 from exactrisk.errors import InvalidProblem, blame, suggest
@@ -25,7 +25,7 @@ from exactrisk.laws.stated import (
 )
 from exactrisk.reading.formulas import Scope, read_condition, read_formula, read_number, read_point
 from exactrisk.reading.laws import law_dimension, read_law
-from exactrisk.regions.conditions import ALWAYS, Among, Otherwise
+from exactrisk.regions.conditions import ALWAYS, Among, Condition, Otherwise
 
 LAW_KEYS = ("distribution", "density", "pmf", "support")
 Keys = Mapping[str, Any]
@@ -135,7 +135,7 @@ class SourceReader:
             return ((ALWAYS, read_formula(value, self.scope)),)
         pmf = self.keys.get("pmf")
         known = dict(zip(pmf, self._points[id(pmf)], strict=True)) if isinstance(pmf, Mapping) else {}
-        rows = []
+        rows: list[tuple[Condition, Expr]] = []
         for key, formula in table_of(value, '{ "x < 1/2" = 0.1, otherwise = 0.8 }').items():
             try:
                 if rows and isinstance(rows[-1][0], Otherwise):
@@ -163,7 +163,9 @@ class SourceReader:
                 own = {"distribution": law} if not isinstance(law, Mapping) else law
                 own = own if set(own) & set(LAW_KEYS) else {"pmf": own}
                 reader = SourceReader(own, Scope((x,), self.scope.parameters))
-                self.scope = replace(self.scope, categories={**self.scope.categories, **reader.scope.categories})
+                if names := reader.scope.categories.get(x):
+                    known = tuple(dict.fromkeys((*self.scope.categories.get(x, ()), *names)))
+                    self.scope = replace(self.scope, categories={**self.scope.categories, x: known})
                 check_keys(own, LAW_KEYS)
                 laws.append(reader.law(own))
         return Independent(tuple(laws))

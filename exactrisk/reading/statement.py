@@ -23,7 +23,7 @@ from exactrisk.reading.partitions import read_costs, read_labels, read_partition
 from exactrisk.reading.scope import canonical
 from exactrisk.reading.sources import Keys, SourceReader, check_keys, class_tables, feature_names, list_of, table_of
 from exactrisk.regions.conditions import SIGNS, Among
-from exactrisk.regions.partitions import Listed
+from exactrisk.regions.partitions import Listed, Partition
 from exactrisk.regions.region import Space
 from exactrisk.risk.statement import Statement
 
@@ -69,7 +69,7 @@ def _scope(keys: Keys, names: list[str], own: Mapping[str, Symbol]) -> tuple[Sco
 def read_statement(keys: Keys, own: Mapping[str, Symbol], path: Path | None = None) -> Statement:
     """Check the form of a problem. Whether its law is valid is proved later, by `analyse`."""
     check_keys(keys, list(KEYS))
-    paths = (path,) if path else ()
+    paths: tuple[Path, ...] = (path,) if path else ()
     if "table" in keys:
         from exactrisk.reading.tables import read_table
 
@@ -86,7 +86,8 @@ def read_statement(keys: Keys, own: Mapping[str, Symbol], path: Path | None = No
     if len(given) > 1:
         raise InvalidProblem(f"{given[0]} and {given[1]} both give the partition. Keep one.")
     key = given[0] if given else "counts" if "counts" in keys else None
-    partition = labels = search = None
+    partition: Partition | None = None
+    labels = search = None
     with blame(key or "cells"):
         if key == "search":
             from exactrisk.reading.requests import read_search
