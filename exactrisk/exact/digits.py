@@ -5,7 +5,7 @@ from decimal import ROUND_HALF_UP, Context, Decimal
 from flint import arb, fmpq, fmpz
 
 from exactrisk import limits
-from exactrisk.errors import Undecided
+from exactrisk.errors import InvalidProblem, Undecided
 from exactrisk.exact.balls import ball, precision
 from exactrisk.exact.numbers import Number, expression, is_infinite, minus, number
 from exactrisk.exact.signs import efforts, sign
@@ -42,6 +42,8 @@ def decimal(value: Number, digits: int) -> str:
     >>> decimal(1 / pi, 5), decimal(Rational(13, 50), 5)
     ('0.31831', '0.26')
     """
+    if digits < 1:
+        raise InvalidProblem(f"at least 1 digit is needed, not {digits}.")
     limits.enforce(digits, limits.DIGITS + 20, "digits")
     value = number(value)
     if type(value) is fmpq:

@@ -73,7 +73,9 @@ def values_along(outcome: Outcome, points: Sequence[Expr], names: Sequence[str] 
     u, rows = only_parameter(outcome.statement), []
     risks = ["bayes_risk"] if outcome.analysis.partition is None else ["risk", "bayes_risk", "excess"]
     for point in points:
-        regime = next(r for r in outcome.regimes if value_at(point, {}) in Intervals([r.steps[0].span]))
+        regime = next((r for r in outcome.regimes if value_at(point, {}) in Intervals([r.steps[0].span])), None)
+        if regime is None:
+            raise InvalidProblem(f"{u} = {point} is outside this case.")
         with assuming(regime.oracle):
             found = {name: named(regime.result, name) for name in names or (*risks, *outcome.statement.ask)}
         at = {name: tidy(value_at(f, {u: point})) if isinstance(f, Expr) else f for name, f in found.items()}
