@@ -1,7 +1,7 @@
 """Sign charts in closed form. Each rule is an equivalence, so a chart that it gives misses no zero."""
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
+from contextlib import AbstractContextManager
 from contextvars import ContextVar
 from functools import reduce
 from itertools import pairwise
@@ -25,6 +25,7 @@ from exactrisk.exact.algebra import (
     terms,
 )
 from exactrisk.exact.charts import Chart, Endless, from_zeros, joined, product, sign_at, steady
+from exactrisk.exact.context import holding
 from exactrisk.exact.evaluation import exponential, logarithm, radical, substitute, value_at
 from exactrisk.exact.fields import Field, cancelled, factors, numerator
 from exactrisk.exact.identities import common_angles, is_zero
@@ -329,14 +330,9 @@ def _logarithmic(h: Expr, x: Symbol, lo: Number, hi: Number) -> Chart | None:
     return chart and Chart([number(exponential(expression(z))) for z in chart.zeros], chart.signs)
 
 
-@contextmanager
-def following(depth: int) -> Iterator[None]:
+def following(depth: int) -> AbstractContextManager[None]:
     """Limit how many derivatives deep the zeros of a transcendental function with parameters are followed."""
-    token = _DEPTH.set(depth)
-    try:
-        yield
-    finally:
-        _DEPTH.reset(token)
+    return holding(_DEPTH, depth)
 
 
 def _rolle(h: Expr, x: Symbol, lo: Number, hi: Number) -> Chart:

@@ -1,6 +1,7 @@
 """Definite integrals: one antiderivative for a smooth piece, evaluated often, and each value certified."""
 
 from collections.abc import Callable
+from functools import cached_property
 
 import sympy
 from flint import arb, fmpq, fmpq_poly
@@ -103,19 +104,21 @@ class _Smooth:
         self.primitive, self.rest = antiderivatives.antiderivative(formula, antiderivatives.Place(x, between(lo, hi)))
         self.is_algebra = is_polynomial(formula, x) or bool(symbols_of(formula) - {x})
         solved = expanded(formula - self.rest) if self.rest != 0 else formula
-        # No ball holds a symbol, so there the proof is by differentiation.
-        symbolic = not is_polynomial(formula, x) and (self.is_algebra or is_symbolic(lo) or is_symbolic(hi))
-        if symbolic and not _differentiates_to(self.primitive, solved, x):
-            self.primitive, self.rest = S.Zero, formula
         self._check = Quadrature(solved, x)
         self._values: dict[tuple[Expr, int], Number] = {}
         self._certified: dict[tuple[Expr, Expr], Number] = {}
+
+    @cached_property
+    def _differentiates(self) -> bool:
+        """No ball holds a symbol, so where there are symbols the proof is by differentiation."""
+        return is_polynomial(self.formula, self.x) or _differentiates_to(self.primitive, self._check.formula, self.x)
 
     def _at(self, point: Number, side: int) -> Number:
         at_end = point is (self.lo if side > 0 else self.hi) or compare(point, self.lo if side > 0 else self.hi) == 0
         plain = not (at_end or self.primitive.has(sympy.floor))
         key = expression(point), 0 if plain else side
-        if key not in self._values:
+        # What a symbolic point gives depends on signs, which hold only in the regime at hand.
+        if key not in self._values or is_symbolic(point):
             if plain:
                 self._values[key] = value_at(self.primitive, {self.x: point}, careful=False)
             else:
@@ -123,10 +126,13 @@ class _Smooth:
         return self._values[key]
 
     def _closed_part(self, a: Number, b: Number) -> Number | None:
+        by_algebra = self.is_algebra or is_symbolic(a) or is_symbolic(b)
+        if by_algebra and not self._differentiates:
+            return None
         try:
             ends = self._at(a, 1), self._at(b, -1)
         except (Undefined, Undecided):
-            if self.is_algebra or is_symbolic(a) or is_symbolic(b):
+            if by_algebra:
                 raise
             return None
         if any(map(is_infinite, ends)):
@@ -134,13 +140,13 @@ class _Smooth:
                 raise Divergent("it diverges: the total is infinite.")
             return None
         value = minus(ends[1], ends[0])
-        if self.is_algebra or self.primitive == 0 or is_symbolic(a) or is_symbolic(b):
+        if by_algebra or self.primitive == 0:
             return value
         return value if confirms(value, lambda bits, scale: self._check.over(a, b, bits, scale)) else None
 
     def __call__(self, a: Number, b: Number) -> Number:
         key = expression(a), expression(b)
-        if key not in self._certified:
+        if key not in self._certified or is_symbolic(a) or is_symbolic(b):
             self._certified[key] = self._integral(a, b)
         return self._certified[key]
 

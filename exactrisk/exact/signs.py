@@ -4,8 +4,8 @@ Every decision in the engine goes through `sign`. That is what lets the same cod
 a sign that depends on them is put to the oracle of the regime being explored.
 """
 
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable
+from contextlib import AbstractContextManager
 from contextvars import ContextVar
 from functools import cmp_to_key, lru_cache
 
@@ -15,6 +15,7 @@ from sympy import Expr
 from exactrisk.errors import Undecided
 from exactrisk.exact.algebra import symbols_of
 from exactrisk.exact.balls import ball, precision, to_rational
+from exactrisk.exact.context import holding
 from exactrisk.exact.named import UNEVALUATED
 from exactrisk.exact.numbers import INFINITY, ZERO, Number, expression, is_infinite, minus, number
 
@@ -32,14 +33,9 @@ def current_oracle() -> Oracle:
     return _ORACLE.get()
 
 
-@contextmanager
-def assuming(oracle: Oracle) -> Iterator[None]:
+def assuming(oracle: Oracle) -> AbstractContextManager[None]:
     """Let `oracle` give the signs that depend on symbols."""
-    token = _ORACLE.set(oracle)
-    try:
-        yield
-    finally:
-        _ORACLE.reset(token)
+    return holding(_ORACLE, oracle)
 
 
 def is_symbolic(value: Number) -> bool:

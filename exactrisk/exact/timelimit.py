@@ -3,15 +3,16 @@
 import ctypes
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from concurrent.futures import Future
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, suppress
 from contextvars import ContextVar, copy_context
 from typing import TypeVar
 
 import mpmath
 
 from exactrisk.errors import Undecided
+from exactrisk.exact.context import holding
 
 DEFAULT_SECONDS = 2.0
 _GLANCE = 0.02
@@ -24,14 +25,9 @@ class _OutOfTime(BaseException):
     """Not an Exception, which sympy would swallow."""
 
 
-@contextmanager
-def time_limit(seconds: float) -> Iterator[None]:
+def time_limit(seconds: float) -> AbstractContextManager[None]:
     """Allow each call into sympy's general solvers this long. Zero leaves them out."""
-    token = _SECONDS.set(seconds)
-    try:
-        yield
-    finally:
-        _SECONDS.reset(token)
+    return holding(_SECONDS, seconds)
 
 
 class TooSlow(Undecided):
