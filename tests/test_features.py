@@ -2,6 +2,7 @@
 
 import os
 import random
+from itertools import product
 
 import mpmath
 import numpy as np
@@ -15,6 +16,7 @@ from exactrisk import InvalidProblem, Problem
 from exactrisk.derivation.figures import Area, Plot
 from exactrisk.exact.cubature import plane_integral
 from exactrisk.exact.digits import decimal
+from exactrisk.exact.gaussians import OwenT
 from exactrisk.exact.sweeps import sweep
 
 U, E, N = "Uniform(0, 1)", "Exponential(rate=1)", "Normal(0, 1)"
@@ -183,6 +185,15 @@ def test_two_unbounded_counts():
     assert float(Problem(**keys).solve().bayes_risk) == pytest.approx(difference.sf(0) + difference.pmf(0) / 2, 1e-12)
     keys = {"distribution": {"x": "Poisson(2)", "y": "Poisson(1)"}, "eta": "x/(x + y + 1)", "cuts": {"x": [2]}}
     assert largest_error(Problem(**keys).solve()) < 2e-4
+
+
+@pytest.mark.parametrize(("h", "a"), list(product(["1/1000", "1", "24/5", "9"], ["1/100000", "1/2", "99/100"])))
+def test_owens_t(h, a):
+    h, a, mp = sp.Rational(h), sp.Rational(a), mpmath.mp.clone()
+    mp.dps = 60
+    square, end = mp.mpf(h.p**2) / h.q**2, mp.mpf(a.p) / a.q
+    truth = mp.quad(lambda t: mp.exp(-square * (1 + t * t) / 2) / (1 + t * t), [0, end]) / (2 * mp.pi)
+    assert abs(mp.mpf(decimal(OwenT(h, a), 35)) / truth - 1) < 1e-33
 
 
 def test_a_box_of_three_correlated_normals():

@@ -68,15 +68,28 @@ def _quadrature(integrand: Callable[[acb, bool], acb], end: arb, bits: int) -> a
     return acb.integral(integrand, 0, end, rel_tol=goal, abs_tol=goal).real
 
 
+def _owen_series(mean: arb, a: arb, bits: int) -> arb:
+    """2 pi T = atan a - sum of (-1)^j P(Poisson(h^2/2) > j) a^(2j + 1)/(2j + 1), whose terms alternate and fall."""
+    chance, whole, power, step = (-mean).exp(), a.atan(), a, -a * a
+    beyond, small, j = 1 - chance, a * arb(2) ** -(bits + 20), 0
+    while abs(term := beyond * power / (2 * j + 1)) > small:
+        j += 1
+        chance *= mean / j
+        whole, beyond, power = whole - term, beyond - chance, power * step
+    return (whole + term.union(-term)) / (2 * arb.pi())
+
+
 class OwenT(Special):
     """T(h, a), the integral of exp(-h^2 (1 + t^2)/2) / (2 pi (1 + t^2)) over t from 0 to a."""
 
     is_positive = True
 
     def enclose(self, bits: int) -> arb:
-        h, a = (ball(argument, bits + 20) for argument in self.args)
-        with precision(bits + 20):
+        h, a = (ball(argument, bits + 40) for argument in self.args)
+        with precision(bits + 40):
             rate = -h * h / 2
+            if rate > -12 and 0 < a < 1:
+                return _owen_series(-rate, a, bits)
             found = _quadrature(lambda t, _: (rate * t * t).exp() / (1 + t * t), a, bits)
             return found * rate.exp() / (2 * arb.pi())
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import TypeAlias
 
 from flint import fmpq
-from sympy import Add, Expr, Mul, Rational, S
+from sympy import Add, Expr, Rational, S
 
 Number: TypeAlias = fmpq | Expr
 """A rational is best kept as an `fmpq`, which is some twenty times faster. Ends of intervals may be ±oo."""
@@ -42,27 +42,13 @@ def total(values: Iterable[Number]) -> Number:
             rational += value
         else:
             others.append(value)
-    if len(others) == 1 and rational == 0:
-        return number(others[0])
     return number(Add(expression(rational), *others)) if others else rational
-
-
-def _scaled(scale: Expr, term: Expr) -> Expr:
-    """scale * term, without sympy sorting the term's factors again."""
-    coefficient, factors = term.as_coeff_mul(rational=True)
-    if not all(factor.is_Function or factor.is_Pow for factor in factors):
-        return scale * term
-    coefficient *= scale
-    return Mul._from_args(factors if coefficient == 1 else (coefficient, *factors))
 
 
 def times(factor: Number, value: Number) -> Number:
     """The product, multiplied out one level so that like terms meet in later sums."""
     if type(factor) is fmpq and type(value) is fmpq:
         return factor * value
-    if type(factor) is fmpq and factor != 0 and (value.is_Add or value.is_Function):
-        scale = expression(factor)
-        return value if factor == 1 else number(Add(*[_scaled(scale, term) for term in Add.make_args(value)]))
     left, right = Add.make_args(expression(factor)), Add.make_args(expression(value))
     return number(Add(*[a * b for a in left for b in right]))
 

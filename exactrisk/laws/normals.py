@@ -342,7 +342,7 @@ def normal_integrals(formulas: Sequence[Expr], block: Block, normal: Normal) -> 
     if any(symbols_of(formula) & set(normal.features) for formula in formulas):
         return _projected(formulas, block, normal)
     probability = _probability(block, normal)
-    return [times(number(formula), probability) for formula in formulas]
+    return [ZERO if formula == 0 else times(number(formula), probability) for formula in formulas]
 
 
 def gaussian_integral(formula: Expr, order: Sequence[Symbol]) -> Number | None:
