@@ -3,10 +3,12 @@
 import random
 
 import pytest
+import sympy
 import sympy as sp
 from sympy import Rational as R
 
 from exactrisk.derivation.formulas import Apply, Digits, Holds, Over, Ranging, bars, meaning, minus, plus, tex, times
+from exactrisk.exact.convex import minimum
 from exactrisk.reading.scope import Scope
 from exactrisk.reading.sets import Reader
 from exactrisk.reading.syntax import parse
@@ -129,3 +131,9 @@ def test_cases_read_back(write):
     for edge in (R(1, 3), R(1, 2)):
         value = sp.Piecewise((x / 2, x <= edge), (1 - x, (x < R(3, 5)) & (y > 1)), (y, True))
         assert _reads_back(value, write(value)), write(value)
+
+
+def test_a_least_value_and_a_logarithm_before_a_slash():
+    s = sympy.Symbol("s", real=True)
+    least = minimum(sympy.exp(s * sympy.log(2) / (2 * sympy.pi)) - s, s, sympy.S(0), sympy.S(99))
+    assert latex(least).startswith(r"\min_{s} ") and r"\ln(2)/" in latex(least)

@@ -253,13 +253,19 @@ class Algebra:
             return Piece(spelling.within(self.write(arguments[0]), Binding.ATOM) + "!", Binding.POWER)
         if name == "binomial" and spelling.stacks:
             return Piece(rf"\binom{{{self.write(arguments[0]).text}}}{{{self.write(arguments[1]).text}}}")
+        if name == "Minimum":
+            (variable,), body = arguments[0].args
+            least = spelling.function("min") + spelling.notation(f"_{{{variable.name}}}")
+            return Piece(f"{least} {spelling.within(self.write(body), Binding.OPEN)}", Binding.OPEN)
         if name == "LambertW":
             name, arguments = f"W_{{{arguments[1] if len(arguments) > 1 else 0}}}", arguments[:1]
         elif name == "polylog" and arguments[0].is_Integer:
             name, arguments = rf"\operatorname{{Li}}_{{{arguments[0]}}}", arguments[1:]
         short = all(a.is_Rational or (a.is_Mul and all(f.is_Atom for f in a.args)) for a in arguments)
         pieces = [self.small(a) if short else self.write(a) for a in arguments]
-        bare = bare and isinstance(expr, _BARE) and (arguments[0].is_Integer or arguments[0].is_Symbol)
+        bare = (
+            bare and not self.flat and isinstance(expr, _BARE) and (arguments[0].is_Integer or arguments[0].is_Symbol)
+        )
         return spelling.call(_FUNCTIONS.get(name, name), pieces, bare)
 
     def exponential(self, exponent: Piece) -> Piece:
