@@ -13,7 +13,7 @@ from pathlib import Path
 from exactrisk import ExactRiskError, Problem
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
-from families import FAMILIES, disagreements, draw
+from families import FAMILIES, disagreements, draw, mp
 
 SLOW = 5
 
@@ -37,6 +37,9 @@ def trial(seed):
         signal.alarm(0)
     seconds = time.process_time() - start
     if wrong := disagreements(drawn, found):
+        with mp.workdps(45):  # the quadrature itself now and then misses the last digit
+            wrong = disagreements(drawn, found)
+    if wrong:
         return "wrong", f"{seed} {drawn.keys}: {wrong}"
     if seconds > SLOW:
         return "right but slow", f"{seed} {drawn.keys}: {seconds:.1f} s"

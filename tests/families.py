@@ -301,7 +301,7 @@ def _quad(g, left, right, smooth):
         end = right if mp.isinf(left) else left
         return mp.quad(lambda u: g(end / u) * abs(end) / u**2 if u > 1e-40 else 0, [0, 1])
     value, error = mp.quad(g, [left, right], method="gauss-legendre", maxdegree=5, error=True) if smooth else (0, 1)
-    return value if error < 1e-28 else mp.quad(g, [left, right])
+    return value if error < 100 * mp.eps else mp.quad(g, [left, right])
 
 
 def disagreements(drawn, found, digits=25):

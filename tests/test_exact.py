@@ -12,7 +12,7 @@ from sympy import Rational, S, Symbol, lambdify, oo, sympify
 
 from exactrisk import Problem, Undecided
 from exactrisk.exact import antiderivatives, equations
-from exactrisk.exact.balls import precision
+from exactrisk.exact.balls import precision, rigorous_integral
 from exactrisk.exact.charts import Chart, steady
 from exactrisk.exact.digits import decimal
 from exactrisk.exact.identities import is_zero
@@ -203,6 +203,14 @@ def test_a_general_solver_that_hangs_is_stopped():
         assert attempt(spin) is None
         assert attempt(lambda: 7) == 7
     assert threading.active_count() == before
+
+
+def test_an_interrupt_inside_quadrature_stays_an_interrupt():
+    def interrupted(*_):
+        raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        rigorous_integral(interrupted, 0, 1)
 
 
 def test_without_the_general_solvers_a_value_is_still_exact():

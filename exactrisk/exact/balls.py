@@ -37,6 +37,17 @@ def precision(bits: int) -> Iterator[None]:
             ctx.prec, ctx.cap = saved
 
 
+def rigorous_integral(integrand: Callable[[acb, bool], acb], a: Ball, b: Ball, **options: Any) -> acb:
+    """`acb.integral`, which wraps whatever its callback raises, Ctrl-C included, in a SystemError."""
+    try:
+        return acb.integral(integrand, a, b, **options)
+    except SystemError as error:
+        cause: BaseException = error
+        while isinstance(cause, SystemError) and (inner := cause.__cause__ or cause.__context__):
+            cause = inner
+        raise cause from None
+
+
 def hull(*balls: Ball) -> arb:
     return reduce(arb.union, map(arb, balls))
 

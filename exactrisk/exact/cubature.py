@@ -18,7 +18,7 @@ from sympy import Expr, Lambda, Symbol, Tuple
 from exactrisk.errors import ExactRiskError, Undecided
 from exactrisk.exact.algebra import coefficients, parts_in
 from exactrisk.exact.antiderivatives import Place, antiderivative
-from exactrisk.exact.balls import ball, evaluator, hull, precision
+from exactrisk.exact.balls import ball, evaluator, hull, precision, rigorous_integral
 from exactrisk.exact.floats import vectorised
 from exactrisk.exact.named import Special
 from exactrisk.exact.numbers import Number, expression, is_infinite, number
@@ -172,7 +172,7 @@ def _inner(f: Expr, x: Symbol, y: Symbol, ends: Sequence[Expr], bits: int) -> Ca
             next(calls)
             return acb(integrand([at, z]))
 
-        return acb.integral(value, lo, hi, rel_tol=goal, abs_tol=goal).real
+        return rigorous_integral(value, lo, hi, rel_tol=goal, abs_tol=goal).real
 
     return over
 

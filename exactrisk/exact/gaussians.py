@@ -9,7 +9,7 @@ from flint import acb, arb, fmpq
 from sympy import Expr, S, asin, pi
 
 from exactrisk.exact.algebra import expanded
-from exactrisk.exact.balls import ball, precision
+from exactrisk.exact.balls import ball, precision, rigorous_integral
 from exactrisk.exact.evaluation import error_function, radical
 from exactrisk.exact.fields import cancelled
 from exactrisk.exact.named import Special
@@ -65,7 +65,7 @@ def normal_between(lo: Number, hi: Number, mean: Number, variance: Number) -> Nu
 
 def _quadrature(integrand: Callable[[acb, bool], acb], end: arb, bits: int) -> arb:
     goal = arb(2) ** -bits
-    return acb.integral(integrand, 0, end, rel_tol=goal, abs_tol=goal).real
+    return rigorous_integral(integrand, 0, end, rel_tol=goal, abs_tol=goal).real
 
 
 def _owen_series(mean: arb, a: arb, bits: int) -> arb:

@@ -16,11 +16,10 @@ INFINITY = S.Infinity
 
 def number(value: Number | int) -> Number:
     """The working form of a value: an `fmpq` if it is rational."""
-    if isinstance(value, int):
-        return fmpq(value)
     if type(value) is fmpq:
         return value
-    return fmpq(value.p, value.q) if value.is_Rational else value
+    exact = expression(value)
+    return fmpq(exact.p, exact.q) if exact.is_Rational else exact
 
 
 def expression(value: Number | int) -> Expr:

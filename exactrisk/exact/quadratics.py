@@ -7,7 +7,7 @@ from flint import acb, arb, arb_mat, fmpq_poly
 from sympy import Expr
 
 from exactrisk.errors import Unsupported
-from exactrisk.exact.balls import NAN, ball, hull, precision, real_roots
+from exactrisk.exact.balls import NAN, ball, hull, precision, real_roots, rigorous_integral
 from exactrisk.exact.named import Special
 from exactrisk.exact.numbers import ONE, ZERO, Number, dot, expression, minus, number, times, total
 from exactrisk.exact.signs import sign
@@ -137,8 +137,8 @@ def _inverted(c: arb, spectrum: list[tuple[arb, int, arb]], bits: int) -> arb:
     if last is None:
         return NAN
     options = {"rel_tol": goal, "abs_tol": goal, "eval_limit": 200 * bits * bits}
-    near = acb.integral(integrand, 0, start, **options)
-    far = acb.integral(lambda u, flag: integrand(t := u.exp(), flag) * t, start.log(), last.log(), **options)
+    near = rigorous_integral(integrand, 0, start, **options)
+    far = rigorous_integral(lambda u, flag: integrand(t := u.exp(), flag) * t, start.log(), last.log(), **options)
     return ((near + far).imag + hull(-1, 1) * beyond(last)) * top.exp() / arb.pi()
 
 

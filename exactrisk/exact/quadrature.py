@@ -5,7 +5,7 @@ from sympy import Expr, Integral, Symbol
 
 from exactrisk.errors import LimitExceeded, Undecided
 from exactrisk.exact.algebra import BINDERS, parts_in, symbols_of
-from exactrisk.exact.balls import NAN, ball, evaluator, hull, precision
+from exactrisk.exact.balls import NAN, ball, evaluator, hull, precision, rigorous_integral
 from exactrisk.exact.branches import U, unfolded
 from exactrisk.exact.expansions import Bound
 from exactrisk.exact.isolation import enclose_root
@@ -73,16 +73,17 @@ class Quadrature:
         integrand, size = self._tails[key]
         first = -side * expression(inner) if is_infinite(end) else side / (expression(inner) - expression(end))
         last, tail = _cut_off(size, ball(first), tolerance)
-        # Near a singular end the formula may cancel to as many places as t has.
-        for working in (bits + 20, 2 * bits + 2 * min(last.height_bits(), 1000)):
+        # Near a singular end the formula may cancel to several times as many places as t has.
+        for working in (bits + 20 + k * min(last.height_bits(), 1000) for k in (0, 1, 2, 4, 8)):
             with precision(working):
-                a, b = ball(first, working), arb(last)
-                turn = b if last <= _FAR else a if a > _FAR else arb(_FAR)
-                result = _gauss(integrand, t, a, turn, bits, tolerance) if turn is not a else arb(0)
-                if turn is not b:
-                    result += _gauss(integrand, t, turn.log(), b.log(), bits, tolerance, logarithmic=True)
-            if result.rad() < (tolerance + result.abs_lower() / arb(2) ** bits) * 2**16:
-                break
+                if evaluator(integrand, (t,))([arb(last) * 0.7]).rad() * arb(last) < tolerance:
+                    break
+        with precision(working):
+            a, b = ball(first, working), arb(last)
+            turn = b if last <= _FAR else a if a > _FAR else arb(_FAR)
+            result = _gauss(integrand, t, a, turn, bits, tolerance) if turn is not a else arb(0)
+            if turn is not b:
+                result += _gauss(integrand, t, turn.log(), b.log(), bits, tolerance, logarithmic=True)
         return result + tail
 
 
@@ -94,8 +95,8 @@ def _gauss(formula: Expr, x: Symbol, a: arb, b: arb, bits: int, tolerance: arb, 
         return f([z := z.exp()]) * z if logarithmic else acb(f([z]))
 
     goal = arb(2) ** -bits
-    limit = 20_000 + 30 * bits * bits
-    return acb.integral(
+    limit = 40_000 + 3 * bits * bits
+    return rigorous_integral(
         integrand, a, b, rel_tol=goal, abs_tol=tolerance.upper(), eval_limit=limit, depth_limit=4000, use_heap=True
     ).real
 
@@ -171,6 +172,8 @@ def enclose_named(value: Expr, bits: int) -> arb:
     enclose = enclose_integral if isinstance(value, Integral) else enclose_sum
     lo, hi = (lo, hi)[::side]
     result = enclose(formula, x, lo, hi, bits, arb(1))
+    if bits > 64 and not result.rad() < 1e-6 * (1 + result.abs_lower()):
+        raise Undecided("an integral or sum with no closed form could not be enclosed, so its digits are not known.")
     if result.rel_accuracy_bits() < bits - 24 and 0 < (scale := _rough_size(formula, x, lo, hi)) < 1e-5:
         result = enclose(formula, x, lo, hi, bits, scale.upper())
     return side * result

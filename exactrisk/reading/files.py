@@ -54,7 +54,7 @@ def read_problem_file(path: str | PathLike[str]) -> dict[str, Any]:
 
 def _with_decimal_points(table: dict[str, Any], holds_points: bool = False) -> dict[str, Any]:
     """TOML reads the bare key 0.5 as a table 0 with the key 5."""
-    mended = {}
+    mended: dict[str, Any] = {}
     for key, value in table.items():
         if holds_points and isinstance(value, dict) and all(re.fullmatch(r"-?\d+\.\d+", f"{key}.{k}") for k in value):
             mended |= {f"{key}.{places}": entry for places, entry in value.items()}
