@@ -24,9 +24,9 @@ def number(value: Number | int) -> Number:
 
 def expression(value: Number | int) -> Expr:
     """The sympy form of a value."""
-    if type(value) is fmpq:
-        return Rational.from_coprime_ints(int(value.p), int(value.q))
-    return Rational(value) if isinstance(value, int) else value
+    if isinstance(value, int):
+        return Rational(value)
+    return Rational.from_coprime_ints(int(value.p), int(value.q)) if type(value) is fmpq else value
 
 
 def is_infinite(value: Number) -> bool:
