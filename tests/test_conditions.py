@@ -64,13 +64,13 @@ PLANE = [
 ]
 
 
-@pytest.mark.parametrize(("truth", "value"), [(t, v) for t, values in LINE for v in values], ids=lambda v: str(v)[:30])
+@pytest.mark.parametrize(("truth", "value"), [(t, v) for t, values in LINE for v in values])
 def test_one_feature(truth, value):
     condition = read_condition(value, Scope((x,)))
     assert [holds(condition, {x: sp.Rational(v)}) for v in GRID] == [truth(v) for v in GRID]
 
 
-@pytest.mark.parametrize(("truth", "value"), [(t, v) for t, values in PLANE for v in values], ids=lambda v: str(v)[:30])
+@pytest.mark.parametrize(("truth", "value"), [(t, v) for t, values in PLANE for v in values])
 def test_two_features(truth, value):
     condition = read_condition(value, Scope((x, y)))
     for u, v in product(GRID[:8], repeat=2):
