@@ -63,6 +63,11 @@ def test_a_whole_document_compiles_within_its_margins_and_keeps_its_text(tmp_pat
         assert all(name in text for name in ("50% off", "a & b", "<b>", r"\input{x}", "[a]--|b"))
 
 
+def test_every_latin_letter_compiles_in_a_plain_article():
+    letters = " ".join(map(chr, [*range(0xA1, 0x250), *range(0x2010, 0x2040)]))
+    assert overruns(in_article(render([Document("", (paragraph("#1", letters),))], "latex"))) == []
+
+
 def test_a_fragment_compiles_in_a_plain_article():
     assert overruns(in_article(render([awkward()], "latex"))) == []
 

@@ -22,7 +22,14 @@ SIGNS = {
 SUPERSCRIPTS = dict(zip("0123456789+−", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻", strict=True))
 SUBSCRIPTS = dict(zip("0123456789+−jkin", "₀₁₂₃₄₅₆₇₈₉₊₋ⱼₖᵢₙ", strict=True))
 
+_ONLY_IN_T1 = {
+    "Ð": "DH", "ð": "dh", "Þ": "TH", "þ": "th", "Đ": "DJ", "đ": "dj", "Ŋ": "NG", "ŋ": "ng", "«": "guillemotleft",
+    "»": "guillemotright", "„": "quotedblbase",
+}  # fmt: skip
+"""These and the ogonek are errors in LaTeX's default encoding."""
 _LATEX = {
+    **{character: rf"\UseTextSymbol{{T1}}{{\{name}}}" for character, name in _ONLY_IN_T1.items()},
+    **{hooked: rf"\UseTextAccent{{T1}}{{\k}}{{{bare}}}" for hooked, bare in zip("ĄąĘęĮįŲų", "AaEeIiUu", strict=True)},
     **{character: rf"\ensuremath{{\{name}}}" for name, character in (GREEK | SIGNS).items()},
     **{small: rf"\textsuperscript{{{digit}}}" for digit, small in SUPERSCRIPTS.items() if digit != "−"},
     **{small: rf"\textsubscript{{{digit}}}" for digit, small in SUBSCRIPTS.items() if digit != "−"},
@@ -34,7 +41,7 @@ _LATEX = {
     "…": r"\dots{}", "\N{NO-BREAK SPACE}": "~",
 }  # fmt: skip
 _TYPESET = re.compile("[ -~¡-ĥĨ-ķĹ-ľŁ-ňŊ-ťŨ-žȘ-ț–—‘’“”„†‡•‰€™]")
-"""The characters that pdfLaTeX's own UTF-8 tables cover in the T1 encoding."""
+"""The characters that pdfLaTeX's own UTF-8 tables cover."""
 _ACCENTS = dict(zip("\u0300\u0301\u0302\u0303\u0304\u0306\u0307\u0308\u030c\u0323", "`'^~=u.\"vd", strict=True))
 
 

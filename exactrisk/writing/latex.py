@@ -11,10 +11,10 @@ from exactrisk.writing.measuring import breakable, width
 from exactrisk.writing.spelling import Latex
 
 PACKAGES = r"\usepackage{amsmath,amssymb,booktabs,pgfplots}"
+# Without Latin Modern, the T1 encoding would set all text in bitmap fonts.
 _PREAMBLE = rf"""\documentclass[11pt,a4paper]{{article}}
 \ifdefined\Umathchar\else
-  \usepackage[T1]{{fontenc}}
-  \IfFileExists{{lmodern.sty}}{{\usepackage{{lmodern}}}}{{}}
+  \IfFileExists{{lmodern.sty}}{{\usepackage[T1]{{fontenc}}\usepackage{{lmodern}}}}{{}}
 \fi
 \usepackage[margin=27mm]{{geometry}}
 {PACKAGES}
