@@ -1,4 +1,4 @@
-"""python -m benchmarks.audit [COUNT] [--seed N]: solve random problems and compare them with mpmath to 25 digits."""
+"""python -m benchmarks.audit [COUNT] [--kind K] [--seed N]: check random problems against independent values."""
 
 import argparse
 import random
@@ -7,12 +7,17 @@ import sys
 import time
 import traceback
 from collections import Counter
+from functools import partial
 from multiprocessing import Pool
 from pathlib import Path
 
 from exactrisk import ExactRiskError, Problem
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
+import test_features
+import test_parameters
+import test_search
+import test_theorems
 from families import FAMILIES, disagreements, draw, mp
 
 SLOW = 5
@@ -22,43 +27,65 @@ def _give_up(*_):
     raise TimeoutError
 
 
-def trial(seed):
+def one_feature(seed):
     drawn = draw(random.Random(seed), FAMILIES[seed % len(FAMILIES)])
     start = time.process_time()
+    found = Problem(**drawn.keys).solve().to_dict(30)
+    signal.alarm(0)
+    seconds = time.process_time() - start
+    if disagreements(drawn, found):
+        with mp.workdps(45):  # the quadrature itself now and then misses the last digit
+            wrong = disagreements(drawn, found)
+        assert not wrong, f"{drawn.keys}: {wrong}"
+    if seconds > SLOW:
+        return f"right but slow, {seconds:.0f} s"
+    return "right, in closed form" if found["bayes_risk"]["closed_form"] else "right, in named roots or integrals"
+
+
+KINDS = {
+    "one-feature": one_feature,
+    "finite": test_theorems.test_finite_problems_against_brute_force,
+    "polynomial": test_theorems.test_polynomial_problems_obey_the_theorems,
+    "parameters": test_parameters.test_substituting_equals_solving_inside_and_on_the_edge_of_every_regime,
+    "square": test_features.test_random_problems_on_a_square,
+    "normals": test_features.test_random_normals,
+    "polytopes": test_features.test_random_polytopes,
+    "cuts": test_search.test_cuts_against_every_choice,
+    "trees": test_search.test_trees_against_every_tree,
+}
+
+
+def trial(kind, seed):
     signal.signal(signal.SIGALRM, _give_up)
     signal.alarm(60)
     try:
-        found = Problem(**drawn.keys).solve().to_dict(30)
+        verdict = KINDS[kind](seed) or "right"
+    except AssertionError:
+        return "wrong", f"{seed}: {traceback.format_exc(-1)}"
     except ExactRiskError as error:
-        return "refused", f"{seed} {drawn.keys}: {str(error)[:300]}"
+        return "refused", f"{seed}: {str(error)[:300]}"
     except Exception:
-        return "crashed", f"{seed} {drawn.keys}: {traceback.format_exc(-3)}"
+        return "crashed", f"{seed}: {traceback.format_exc(-3)}"
     finally:
         signal.alarm(0)
-    seconds = time.process_time() - start
-    if wrong := disagreements(drawn, found):
-        with mp.workdps(45):  # the quadrature itself now and then misses the last digit
-            wrong = disagreements(drawn, found)
-    if wrong:
-        return "wrong", f"{seed} {drawn.keys}: {wrong}"
-    if seconds > SLOW:
-        return "right but slow", f"{seed} {drawn.keys}: {seconds:.1f} s"
-    return "right, in closed form" if found["bayes_risk"]["closed_form"] else "right, in named roots or integrals", ""
+    return verdict, str(seed) if "slow" in verdict else ""
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("count", nargs="?", type=int, default=1000)
+    parser.add_argument("--kind", choices=KINDS, default="one-feature")
     parser.add_argument("--seed", type=int, default=random.randrange(10**9), help="of the first problem")
     parser.add_argument("--jobs", type=int)
     options = parser.parse_args()
     counts = Counter()
     with Pool(options.jobs) as pool:
-        for verdict, detail in pool.imap_unordered(trial, range(options.seed, options.seed + options.count)):
+        seeds = range(options.seed, options.seed + options.count)
+        for verdict, detail in pool.imap_unordered(partial(trial, options.kind), seeds):
             counts[verdict] += 1
             if detail:
                 print(verdict, detail, flush=True)
             if counts.total() % 100 == 0:
                 print(dict(counts), file=sys.stderr, flush=True)
-    print(f"seed {options.seed}:", ", ".join(f"{count} {verdict}" for verdict, count in counts.most_common()))
+    print(f"{options.kind}, seed {options.seed}:", "; ".join(f"{n} {verdict}" for verdict, n in counts.most_common()))
     sys.exit(any(not verdict.startswith("right") for verdict in counts))

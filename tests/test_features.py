@@ -1,6 +1,5 @@
 """Laws of several features, against values worked by hand and against independent integration."""
 
-import os
 import random
 from itertools import product
 
@@ -24,7 +23,6 @@ SQUARE, CUBE = {"x": U, "y": U}, {"x": U, "y": U, "z": U}
 GRID, CROSS = {"x": [0.5], "y": [0.25]}, {"x1": [0], "x2": [1]}
 TREE = {"split": "x < 1/2", "yes": {"split": "y < 1/4"}, "no": {"split": "y < 3/4"}}
 BANDED = "[[2, 1, 0], [1, 2, 1], [0, 1, 2]]"
-ROUNDS = int(os.environ.get("EXACTRISK_ROUNDS", "1"))
 
 
 def classes(*laws, **keys):
@@ -87,6 +85,11 @@ INTEGRATED = [
     classes("Normal([0, 0], cov=[[2, 1], [1, 2]])", "Normal([1, 2], cov=[[2, 1], [1, 2]])", cuts=CROSS),
     classes("Normal([0, 0], cov=I)", "Normal([2, 0], cov=I)", "Normal([1, sqrt(3)], cov=I)", cuts=CROSS),
     classes("Normal([0, 0], cov=I)", "Normal([1, 0], cov=2*I)", cuts={"x1": [0]}),
+    # The boundary is a cone, so the transform of the quadratic form dies away only as a power.
+    classes(
+        "Normal([0, 0, -2], cov=[[3, 1, 1], [1, 3, 0], [1, 0, 2]])",
+        "Normal([0, 0, -1], cov=[[3, 1, -2], [1, 2, -1], [-2, -1, 4]])",
+    ),
     classes(f"Normal([0, 0, 0], cov={BANDED})", f"Normal([1, 1, 2], cov={BANDED})", cuts={**CROSS, "x3": [1]}),
 ]
 
@@ -111,7 +114,7 @@ def random_eta(rng):
     )
 
 
-@pytest.mark.parametrize("seed", range(8 * ROUNDS))
+@pytest.mark.parametrize("seed", range(8))
 def test_random_problems_on_a_square(seed):
     rng = random.Random(seed)
     eta, cost, i, j = random_eta(rng), rng.randint(1, 3), rng.randint(1, 9), rng.randint(1, 9)
@@ -132,7 +135,7 @@ def random_normal(rng, size):
     return [rng.randint(-2, 2) for _ in range(size)], (factor @ factor.T + np.eye(size, dtype=int)).tolist()
 
 
-@pytest.mark.parametrize("seed", range(4 * ROUNDS))
+@pytest.mark.parametrize("seed", range(4))
 def test_random_normals(seed):
     rng = random.Random(seed)
     size = rng.choice([2, 2, 3, 5])
@@ -142,7 +145,7 @@ def test_random_normals(seed):
     assert largest_error(Problem(**classes(*stated, **keys)).solve()) < 3e-4
 
 
-@pytest.mark.parametrize("seed", range(4 * ROUNDS))
+@pytest.mark.parametrize("seed", range(4))
 def test_random_polytopes(seed):
     rng = random.Random(seed)
     names = "abcd"[: rng.randint(2, 4)]

@@ -290,6 +290,8 @@ def _constant(value: Expr, bits: int) -> arb:
             from exactrisk.exact.quadrature import enclose_named
 
             return enclose_named(value, bits)
+        if value.is_Add or value.is_Mul:
+            return reduce(operator.add if value.is_Add else operator.mul, [_constant(v, bits) for v in value.args])
         return _build(value, ())(()) if value.args else NAN
 
 

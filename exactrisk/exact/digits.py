@@ -8,7 +8,7 @@ from exactrisk import limits
 from exactrisk.errors import InvalidProblem, Undecided
 from exactrisk.exact.balls import ball, precision
 from exactrisk.exact.numbers import Number, expression, is_infinite, minus, number
-from exactrisk.exact.signs import efforts, sign
+from exactrisk.exact.signs import ball_sign, efforts, sign
 
 _EXPONENT = 10**17
 
@@ -50,10 +50,10 @@ def decimal(value: Number, digits: int) -> str:
         return _spelled(_rounded(value, digits), digits)
     if is_infinite(value):
         return str(value)
-    if sign(value) == 0:
-        return "0"
     for attempt, bits in enumerate(efforts(value, int(digits * 3.33) + 30)):
         enclosure = ball(value, bits)
+        if not ball_sign(enclosure) and sign(value) == 0:
+            return "0"
         if not enclosure.is_finite():
             continue
         with precision(bits):

@@ -26,6 +26,9 @@ def root(value: Number) -> Expr:
 def quotient(top: Number, bottom: Number) -> Number:
     if type(bottom) is fmpq:
         return times(1 / bottom, top)
+    coefficient, rest = expression(bottom).as_coeff_Mul(rational=True)
+    if type(top) is fmpq and rest.is_Pow and rest.base.is_Rational and rest.exp.is_Rational:
+        return times(top / number(coefficient), 1 / rest)
     value = expression(top) / bottom
     return number(cancelled(value) if is_symbolic(value) else expanded(value))
 
@@ -94,10 +97,11 @@ class OwenT(Special):
             return found * rate.exp() / (2 * arb.pi())
 
 
+@lru_cache(maxsize=1 << 14)  # cells that meet at a corner ask for the same values
 def owen_t(h: Expr, a: Number) -> list[tuple[fmpq, Number]]:
     """T(h, a) for h > 0 as weighted terms, reduced to 0 < a < 1 so that equal values look alike."""
     if (side := sign(a)) <= 0:
-        return [(-weight, term) for weight, term in owen_t(h, -a)] if side else []
+        return [(-weight, term) for weight, term in owen_t(h, times(-ONE, a))] if side else []
     if is_infinite(a):
         return [(QUARTER, ONE), (-QUARTER, _spread(h))]
     if (side := compare(a, ONE)) < 0:

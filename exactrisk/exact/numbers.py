@@ -1,10 +1,11 @@
 """Exact real numbers: FLINT rationals where possible, sympy expressions otherwise."""
 
 from collections.abc import Iterable
+from itertools import product
 from typing import TypeAlias
 
 from flint import fmpq
-from sympy import Add, Expr, Rational, S
+from sympy import Add, Expr, Mul, Rational, S
 
 Number: TypeAlias = fmpq | Expr
 """A rational is best kept as an `fmpq`, which is some twenty times faster. Ends of intervals may be ±oo."""
@@ -41,15 +42,40 @@ def total(values: Iterable[Number]) -> Number:
             rational += value
         else:
             others.append(value)
+    if len(others) == 1 and not rational:
+        return number(others[0])
     return number(Add(expression(rational), *others)) if others else rational
+
+
+def _split(term: Expr) -> tuple[fmpq, tuple[Expr, ...]]:
+    """The rational coefficient of a term, and its other factors."""
+    factors = Mul.make_args(term)
+    return (fmpq(factors[0].p, factors[0].q), factors[1:]) if factors[0].is_Rational else (ONE, factors)
+
+
+def _scaled(coefficient: fmpq, factors: tuple[Expr, ...]) -> Expr:
+    """A coefficient times factors that sympy has already put in order, which it would be slow to do again."""
+    if not factors or factors[0].is_Number or (factors[0].is_Add and len(factors) == 1) or not coefficient:
+        return Mul(expression(coefficient), *factors)
+    return Mul._from_args(factors if coefficient == 1 else (expression(coefficient), *factors), True)
+
+
+def _terms(value: Number) -> list[tuple[fmpq, tuple[Expr, ...]]]:
+    return [(value, ())] if type(value) is fmpq else list(map(_split, Add.make_args(expression(value))))
 
 
 def times(factor: Number, value: Number) -> Number:
     """The product, multiplied out one level so that like terms meet in later sums."""
     if type(factor) is fmpq and type(value) is fmpq:
         return factor * value
-    left, right = Add.make_args(expression(factor)), Add.make_args(expression(value))
-    return number(Add(*[a * b for a in left for b in right]))
+    if type(factor) is fmpq and factor == 1:
+        return number(value)
+    terms = []
+    for (a, left), (b, right) in product(_terms(factor), _terms(value)):
+        # Without their coefficients the same few products recur, and sympy remembers them.
+        c, factors = _split(Mul(*left, *right)) if left and right else (ONE, left or right)
+        terms.append(_scaled(a * b * c, factors))
+    return number(Add(*terms) if len(terms) > 1 else terms[0])
 
 
 def dot(weights: Iterable[Number], values: Iterable[Number]) -> Number:

@@ -101,11 +101,17 @@ def _inverted(c: arb, spectrum: list[tuple[arb, int, arb]], bits: int) -> arb:
     flat = sum((share for r, _, share in spectrum if r.is_zero()), arb(0))
 
     def exponent(s: acb) -> acb:
-        whole, half_square = s * c, s * s / 2
+        slope, half_square = c, s * s / 2
+        whole = flat * half_square
         for r, n, share in curved:
             gap = 1 - 2 * r * s
-            whole += half_square * share / gap - gap.log(analytic=True) * n / 2
-        return whole + flat * half_square
+            whole -= gap.log(analytic=True) * n / 2
+            if abs(gap) > 2:
+                # Far out the term is nearly linear. Balls cannot see it cancel s c unless the slopes are added first.
+                slope, whole = slope - share / (4 * r), whole + share * (1 / gap - 1) / (8 * r * r)
+            else:
+                whole += half_square * share / gap
+        return whole + slope * s
 
     def height(s: arb) -> float:
         return float(exponent(acb(s)).real - s.log())

@@ -18,6 +18,7 @@ from exactrisk.exact.numbers import Number, expression, is_infinite, number
 from exactrisk.exact.signs import simplest_between
 
 _LONGEST_TO_FACTOR = 400
+_LONGEST_TO_READ = 500
 _LARGEST_POWER = 12
 
 
@@ -155,6 +156,6 @@ def tidy(value: Number) -> Expr:
             return _joined_logs(min(value, top / bottom, key=size))
         if not symbols_of(value) and (rational := _as_rational(value)) is not None:
             return rational
-        return _short_arguments(_shortest(value))
+        return value if len(value.args) > _LONGEST_TO_READ else _short_arguments(_shortest(value))
     except (ExactRiskError, ZeroDivisionError):
         return value
