@@ -38,14 +38,28 @@ def precision(bits: int) -> Iterator[None]:
 
 
 def rigorous_integral(integrand: Callable[[acb, bool], acb], a: Ball, b: Ball, **options: Any) -> acb:
-    """`acb.integral`, which wraps whatever its callback raises, Ctrl-C included, in a SystemError."""
+    """`acb.integral`, which by itself goes on after its callback raises, and may wrap or lose even Ctrl-C."""
+    raised: list[BaseException] = []
+    nothing = acb(0)
+
+    def guarded(t: acb, analytic: bool) -> acb:
+        try:
+            return nothing if raised else integrand(t, analytic)
+        except BaseException as error:
+            raised.append(error)
+            return nothing
+
     try:
-        return acb.integral(integrand, a, b, **options)
+        # A signal can still arrive just outside the guard. From Python 3.13 a direct call would not report that.
+        found = operator.call(acb.integral, guarded, a, b, **options)
     except SystemError as error:
-        cause: BaseException = error
-        while isinstance(cause, SystemError) and (inner := cause.__cause__ or cause.__context__):
-            cause = inner
-        raise cause from None
+        raised.append(error)
+    if not raised:
+        return found
+    cause = raised[0]
+    while isinstance(cause, SystemError) and (inner := cause.__cause__ or cause.__context__):
+        cause = inner
+    raise cause from None
 
 
 def hull(*balls: Ball) -> arb:
