@@ -1,12 +1,15 @@
-"""What writing a worked solution in LaTeX, figure included, adds to solving a textbook-sized problem."""
+"""What writing a worked solution, figure included, adds to solving a textbook-sized problem."""
 
+import tempfile
 import time
 from collections.abc import Iterator
+from pathlib import Path
 from random import Random
 from typing import Any
 
-from benchmarks.harness import Row, forget, verify
+from benchmarks.harness import Row, forget, timed, verify
 from exactrisk import Problem
+from exactrisk.writing import pdf
 
 
 def _classes(*laws: str) -> dict[str, Any]:
@@ -46,3 +49,14 @@ def run(rng: Random) -> Iterator[Row]:
     for name, keys in PROBLEMS.items():
         writing, solving = min(_times(keys) for _ in range(5))
         yield Row(f"LaTeX: {name}", writing, budget=0.1, note=f"after {solving * 1000:.0f} ms for its results")
+    yield from _files()
+
+
+def _files() -> Iterator[Row]:
+    marks = {"md": b"R^", "html": b"<math", "json": b"bayes_risk", "svg": b"<svg", "png": b"PNG"}
+    with tempfile.TemporaryDirectory() as folder:
+        for extension, mark in (marks | ({"pdf": b"%PDF"} if pdf.engine() else {})).items():
+            path = Path(folder, f"solution.{extension}")
+            seconds, _ = timed(lambda path=path: Problem(**PROBLEMS["two normals, two cells"]).solve().save(path))
+            verify(mark in path.read_bytes(), path.name)
+            yield Row(f"two normals, solved and saved as .{extension}", seconds)

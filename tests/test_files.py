@@ -76,10 +76,10 @@ def test_sheets(tmp_path, text, encoding):
     assert list(sheet.numbered()) == [(4, ["Zoë", "0,26", "1/5"]), (6, ["Li", "0.3", ""])]
 
 
-def test_counting_rows(tmp_path):
+def test_rows_keep_their_numbers_through_a_long_sheet(tmp_path):
     sheet = open_sheet(saved(tmp_path, "risk,q1\n" + "1,a\n2,b \n\n2,b\n" * 100_000 + "3,c,extra\n"), is_heading)
-    assert list(sheet.counted().items()) == [(("1", "a"), 100_000), (("2", "b"), 200_000), (("3", "c", "extra"), 1)]
-    assert sheet.number_of(("3", "c", "extra")) == 400_002
+    *rows, last = sheet.numbered()
+    assert len(rows) == 300_000 and last == (400_002, ["3", "c", "extra"])
 
 
 def test_a_workbook_is_not_a_csv_file(tmp_path):

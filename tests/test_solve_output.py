@@ -118,3 +118,10 @@ def test_every_worked_example_compiles_within_the_margins(problem):
     documents = [solution.document(), solution.document("answer")]
     assert overruns(render(documents, "latex", standalone=True)) == []
     assert overruns(in_article(solution.latex(figures=False))) == []
+
+
+@pytest.mark.parametrize(("method", "extension"), [("markdown", "md"), ("html", "html")])
+def test_a_solution_as_a_string_is_what_it_saves(tmp_path, method, extension):
+    solution = load(EXAMPLES / "chapter_3_crossing_cell.toml").solve()
+    solution.save(path := tmp_path / f"solution.{extension}", figures=False)
+    assert getattr(solution, method)(figures=False) == path.read_text("utf-8")

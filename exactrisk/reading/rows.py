@@ -3,7 +3,6 @@
 import csv
 import io
 import re
-from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import islice
@@ -47,24 +46,6 @@ class Sheet:
                     yield number, cells
         except csv.Error as error:
             raise InvalidProblem(f"row {number + 1} cannot be read: {error}. Is a quote left open?") from None
-
-    def counted(self) -> Counter[tuple[str, ...]]:
-        """How often each row occurs, tidied as by `numbered`. This is the fast way through a long table."""
-        try:
-            raw = Counter(map(tuple, islice(self.raw(), limits.ROWS + 1)))
-        except csv.Error:
-            raw = Counter(tuple(row) for _, row in self.numbered())  # which raises, with the row's number
-        limits.enforce(raw.total(), limits.ROWS, "rows")
-        counts: Counter[tuple[str, ...]] = Counter()
-        while raw:
-            row, times = raw.popitem()
-            if cells := tuple(self.tidy(row)):
-                counts[cells] = counts.get(cells, 0) + times
-        return Counter(dict(reversed(counts.items())))
-
-    def number_of(self, row: tuple[str, ...]) -> int:
-        """The number of the first row equal to a key of `counted`, for an error message."""
-        return next(number for number, cells in self.numbered() if tuple(cells) == row)
 
     def tidy(self, row: list[str] | tuple[str, ...]) -> list[str]:
         """A row is longer than the header only if something is written out there."""
