@@ -324,6 +324,9 @@ def _general(kernel: Expr, place: Place) -> Expr | None:
         return None
     if any(isinstance(part, (exp, *_SIMPLER_DERIVATIVE)) for part in parts):
         return None
+    surds = {part.base for part in parts if part.is_Pow and not part.exp.is_Integer}
+    if len(surds) == 1 and linear(*surds, x) and not any(part.is_Function for part in parts):
+        return None  # a substitution makes it rational, and that has been tried
     from sympy.integrals.manualintegrate import manualintegrate
 
     found = attempt(lambda: manualintegrate(kernel, x))
