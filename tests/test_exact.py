@@ -1,5 +1,6 @@
 """Signs, zeros, integrals and sums, against mpmath and known identities."""
 
+import random
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -18,7 +19,7 @@ from exactrisk.exact.digits import decimal
 from exactrisk.exact.identities import is_zero
 from exactrisk.exact.integrals import integrate
 from exactrisk.exact.named import is_closed
-from exactrisk.exact.numbers import expression, number
+from exactrisk.exact.numbers import expression, number, times
 from exactrisk.exact.series import summation
 from exactrisk.exact.signs import sign
 from exactrisk.exact.tails import last_sign, limit, t, tail_size
@@ -235,3 +236,19 @@ def test_threads_agree_and_leave_global_settings_alone():
         found = list(pool.map(solved, range(8)))
     assert found == [solved(k) for k in range(4)] * 2
     assert before == (ctx.prec, ctx.cap, mpmath.mp.prec, vars(sympy.core.parameters.global_parameters))
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_products_are_spelled_as_sympy_spells_them(seed):
+    """Otherwise like terms would not meet."""
+    rng = random.Random(seed)
+    factors = sympify("[1, t, 1/t, 1/(t + 1), 2**t, sqrt(2), sqrt(6), sqrt(t + 1), cbrt(2), pi, erf(t)]", {"t": t})
+
+    def drawn():
+        terms = [Rational(rng.randint(-3, 3), rng.randint(1, 3)) * sympy.Mul(*rng.choices(factors, k=2)) for _ in "123"]
+        return sympy.Add(*terms[: rng.randint(1, 3)]) if rng.random() < 0.7 else Rational(rng.randint(-2, 2), 2)
+
+    for _ in range(200):
+        a, b = drawn(), drawn()
+        plain = sympy.Add(*[left * right for left in sympy.Add.make_args(a) for right in sympy.Add.make_args(b)])
+        assert expression(times(number(a), number(b))) == plain

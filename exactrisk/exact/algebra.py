@@ -12,6 +12,7 @@ from exactrisk.exact.numbers import expression, number
 
 X = fmpq_poly([0, 1])
 BINDERS = (Root, Integral, Sum)
+_NO_SYMBOLS: frozenset[Symbol] = frozenset()
 
 
 @lru_cache(maxsize=1 << 15)
@@ -27,7 +28,7 @@ def symbols_of(formula: Basic) -> frozenset[Symbol]:
         return free
     if isinstance(formula, Root | CRootOf | Lambda):
         return frozenset(formula.free_symbols)
-    return frozenset().union(*map(symbols_of, formula.args))
+    return _NO_SYMBOLS.union(*[symbols_of(part) for part in formula.args if not part.is_Number]) or _NO_SYMBOLS
 
 
 def parts_in(formula: Basic, x: Symbol) -> list[Basic]:

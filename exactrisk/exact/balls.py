@@ -288,7 +288,7 @@ def evaluator(formula: Expr, variables: tuple[Symbol, ...]) -> Evaluator:
     return lambda _: constant
 
 
-@lru_cache(maxsize=1 << 15)
+@lru_cache(maxsize=1 << 16)
 def _constant(value: Expr, bits: int) -> arb:
     with precision(bits):
         if value.is_Rational:
@@ -305,7 +305,8 @@ def _constant(value: Expr, bits: int) -> arb:
 
             return enclose_named(value, bits)
         if value.is_Add or value.is_Mul:
-            return reduce(operator.add if value.is_Add else operator.mul, [_constant(v, bits) for v in value.args])
+            parts = [arb(number(v)) if v.is_Rational else _constant(v, bits) for v in value.args]
+            return reduce(operator.add if value.is_Add else operator.mul, parts)
         return _build(value, ())(()) if value.args else NAN
 
 

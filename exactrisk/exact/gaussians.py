@@ -132,10 +132,14 @@ def polygon_probability(sides: Sequence[HalfPlane], cov: Sequence[Sequence[Numbe
     terms: list[tuple[fmpq, Number]] = []
     touching = []
     for i, (a, c) in enumerate(sides):
-        variance = inner(a, a)
+        image = [dot(a, row) for row in cov]
+        variance = dot(a, image)
+        foot = quotient(c, variance)
         ends: list[Number] = [-S.Infinity, S.Infinity]
         for j, (b, d) in enumerate(sides):
-            room = minus(d, quotient(times(inner(a, b), c), variance))
+            if j == i:
+                continue
+            room = minus(d, times(dot(b, image), foot))
             if not (side := sign(turn := cross(a, b))):
                 # Of sides that coincide, the first counts.
                 if sign(room) < 0 or (sign(room) == 0 and (j < i or sign(inner(a, b)) < 0)):

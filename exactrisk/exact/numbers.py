@@ -6,6 +6,7 @@ from typing import TypeAlias
 
 from flint import fmpq
 from sympy import Add, Expr, Mul, Rational, S
+from sympy.core.add import _unevaluated_Add
 
 Number: TypeAlias = fmpq | Expr
 """A rational is best kept as an `fmpq`, which is some twenty times faster. Ends of intervals may be ±oo."""
@@ -75,7 +76,10 @@ def times(factor: Number, value: Number) -> Number:
         # Without their coefficients the same few products recur, and sympy remembers them.
         c, factors = _split(Mul(*left, *right)) if left and right else (ONE, left or right)
         terms.append(_scaled(a * b * c, factors))
-    return number(Add(*terms) if len(terms) > 1 else terms[0])
+    if len(terms) == 1:
+        return number(terms[0])
+    # A rational factor makes no two terms alike.
+    return number(_unevaluated_Add(*terms) if fmpq in (type(factor), type(value)) else Add(*terms))
 
 
 def dot(weights: Iterable[Number], values: Iterable[Number]) -> Number:
