@@ -270,7 +270,10 @@ def _stretches(drawn, best, hints):
     labelled = [(x, best(x)) for x in sorted(x for x in grid if lo < x < hi)]
     switches = [s for (a, first), (b, last) in pairwise(labelled) for s in _switches(best, a, b, first, last)]
     switches = [s for s in switches if all(abs(s - x) > 1e-16 for x in fixed)]
-    points = sorted(x for x in {*fixed, *switches, -1000, -100, -30, -10, -4, 4, 10, 30, 100, 1000} if lo <= x <= hi)
+    # Over one long stretch up to a far crossing, quadrature would overlook the tail at its near end.
+    decades = [side * 10**k for side in (-1, 1) for k in range(4, 8) if any(side * s > 10**k for s in switches)]
+    steps = (-1000, -100, -30, -10, -4, 4, 10, 30, 100, 1000, *decades)
+    points = sorted(x for x in {*fixed, *switches, *steps} if lo <= x <= hi)
     for left, right in pairwise(points):
         smooth = all(abs(point - end) > 1e-3 for point in (left, right) for end in ends)
         yield left, [_quad(g, left, right, smooth) for g in drawn.densities]

@@ -325,8 +325,8 @@ def _general(kernel: Expr, place: Place) -> Expr | None:
     if any(isinstance(part, (exp, *_SIMPLER_DERIVATIVE)) for part in parts):
         return None
     surds = {part.base for part in parts if part.is_Pow and not part.exp.is_Integer}
-    if len(surds) == 1 and linear(*surds, x) and not any(part.is_Function for part in parts):
-        return None  # a substitution makes it rational, and that has been tried
+    if len(surds) == 1 and 0 < len(coefficients(surds.pop(), x) or ()) <= 3 and not any(p.is_Function for p in parts):
+        return None  # the substitutions that make it rational have been tried
     from sympy.integrals.manualintegrate import manualintegrate
 
     found = attempt(lambda: manualintegrate(kernel, x))
