@@ -15,7 +15,9 @@ from exactrisk import InvalidProblem, Problem
 from exactrisk.derivation.figures import Area, Plot
 from exactrisk.exact.cubature import plane_integral
 from exactrisk.exact.digits import decimal
-from exactrisk.exact.gaussians import OwenT
+from exactrisk.exact.gaussians import OwenT, owen_t
+from exactrisk.exact.numbers import dot, expression
+from exactrisk.exact.signs import assuming, sign
 from exactrisk.exact.sweeps import sweep
 
 U, E, N = "Uniform(0, 1)", "Exponential(rate=1)", "Normal(0, 1)"
@@ -314,3 +316,13 @@ def test_concentric_normals_reduce_to_their_radius():
     """The squared radii are exponential with means 2 and 8."""
     keys = classes("Normal([1, 0], cov=I)", "Normal([1, 0], cov=4*I)", ask=["auc"])
     assert Problem(**keys).solve().asked["auc"] == sp.Rational(4, 5)
+
+
+def test_owens_t_of_a_parameter_is_reduced_afresh_in_each_regime():
+    a = sp.Symbol("a", real=True)
+    for value in sp.sympify("1/2, 3, -1/2, 0, -3"):
+        with assuming(lambda formula, value=value: sign(formula.subs(a, value))):
+            found = expression(dot(*zip((0, 0), *owen_t(sp.S.One, a), strict=True))).subs(a, value)
+        assert all(0 < term.args[1] < 1 for term in found.atoms(OwenT))
+        truth = mpmath.quad(lambda t: mpmath.exp(-(1 + t * t) / 2) / (1 + t * t), [0, float(value)]) / (2 * mpmath.pi)
+        assert float(found) == pytest.approx(float(truth), abs=1e-12)

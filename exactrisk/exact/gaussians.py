@@ -14,7 +14,7 @@ from exactrisk.exact.evaluation import error_function, radical
 from exactrisk.exact.fields import cancelled
 from exactrisk.exact.named import Special
 from exactrisk.exact.numbers import ONE, ZERO, Number, dot, expression, is_infinite, minus, number, times, total
-from exactrisk.exact.signs import compare, is_symbolic, sign
+from exactrisk.exact.signs import Oracle, compare, current_oracle, is_symbolic, sign
 
 HALF, QUARTER, TWO = fmpq(1, 2), fmpq(1, 4), fmpq(2)
 
@@ -97,9 +97,14 @@ class OwenT(Special):
             return found * rate.exp() / (2 * arb.pi())
 
 
-@lru_cache(maxsize=1 << 14)  # cells that meet at a corner ask for the same values
 def owen_t(h: Expr, a: Number) -> list[tuple[fmpq, Number]]:
     """T(h, a) for h > 0 as weighted terms, reduced to 0 < a < 1 so that equal values look alike."""
+    return _owen_t(h, a, current_oracle())
+
+
+@lru_cache(maxsize=1 << 14)
+def _owen_t(h: Expr, a: Number, _: Oracle) -> list[tuple[fmpq, Number]]:
+    """Cells that meet at a corner ask for the same values. With parameters they hold in one regime only."""
     if (side := sign(a)) <= 0:
         return [(-weight, term) for weight, term in owen_t(h, times(-ONE, a))] if side else []
     if is_infinite(a):
